@@ -1,0 +1,21 @@
+import { cpus } from 'node:os'
+import { Command } from 'commander'
+import { isMiss, line, type Suite } from './report.ts'
+
+const suites: Record<string, () => Promise<{ run: Suite }>> = {}
+
+const command = new Command('npm run bench --')
+  .argument('[suites...]', `any of ${Object.keys(suites).join(', ')}; all by default`)
+  .option('--check', 'exit with 1 when a figure misses its target')
+  .parse()
+
+console.log(`Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}`)
+let missed = false
+for (const name of command.args.length > 0 ? command.args : Object.keys(suites)) {
+  const load = suites[name] ?? command.error(`There is no suite named "${name}".`)
+  console.log(`\n${name}`)
+  const figures = await (await load()).run()
+  console.log(figures.map(line).join('\n'))
+  missed ||= figures.some(isMiss)
+}
+process.exit(missed && command.opts().check ? 1 : 0)
