@@ -1,0 +1,91 @@
+import { existsSync, mkdirSync, openAsBlob, realpathSync } from 'node:fs'
+import { join } from 'node:path'
+import { open, type RootDatabase } from 'lmdb'
+
+const format = 1
+
+/** The LMDB file that holds everything older than the write-ahead log. */
+export interface Snapshot {
+  /** The epoch of the log frames that follow this snapshot; none in a new store. */
+  epoch: Buffer | undefined
+  get(key: string): string | undefined
+  keys(start: string, end: string): Iterable<string>
+  /** Atomic and durable. An empty value removes its key. */
+  commit(changes: readonly (readonly [string, string])[], epoch: Buffer): Promise<void>
+  close(): Promise<void>
+}
+
+const openHere = new Set<string>()
+
+export async function openSnapshot(folder: string): Promise<Snapshot> {
+  mkdirSync(folder, { recursive: true, mode: 0o700 })
+  const path = join(realpathSync(folder), 'data.mdb')
+  await assertWhole(folder, path)
+  if (openHere.has(path)) throw StoreError.inUse(folder, process.pid)
+  const db = open<string, string>({ path, encoding: 'string', overlappingSync: false })
+  openHere.add(path)
+  const close = async (): Promise<void> => {
+    await db.close()
+    openHere.delete(path)
+  }
+
+  const [stored, epoch] = [Number(db.get('format') ?? format), db.get('epoch')]
+  const owner = otherProcess(db)
+  if (owner || stored > format) {
+    await close()
+    if (owner) throw StoreError.inUse(folder, owner)
+    throw new StoreError(
+      `The store in ${folder} has format ${stored}; this Farebox reads ${format}. Upgrade Farebox.`,
+    )
+  }
+
+  return {
+    epoch: epoch === undefined ? undefined : Buffer.from(epoch, 'hex'),
+    get: (key) => db.get(key),
+    keys: (start, end) => db.getKeys({ start, end }),
+    async commit(changes, nextEpoch) {
+      await db.batch(() => {
+        for (const [key, value] of changes) void (value ? db.put(key, value) : db.remove(key))
+        void db.put('format', String(format))
+        void db.put('epoch', nextEpoch.toString('hex'))
+      })
+    },
+    close,
+  }
+}
+
+/** LMDB would start a missing or empty file afresh, and crash on one that is not its own. */
+async function assertWhole(folder: string, path: string): Promise<void> {
+  const head = existsSync(path)
+    ? Buffer.from(await (await openAsBlob(path)).slice(0, 64).arrayBuffer())
+    : undefined
+  const isNew = !head?.length && !existsSync(join(folder, 'log'))
+  if (!isNew && !head?.includes(Buffer.from('dec0efbe', 'hex'))) {
+    throw StoreError.unreadable(folder, new Error('data.mdb is missing or is not an LMDB file'))
+  }
+}
+
+/** LMDB's reader table is guarded by kernel locks, so a killed owner leaves no stale entry to wait out. */
+function otherProcess(db: RootDatabase<string, string>): number | undefined {
+  db.readerCheck()
+  const pids = [...db.readerList().matchAll(/^\s*(\d+)\s/gm)].map(([, pid]) => Number(pid))
+  return pids.find((pid) => pid !== process.pid)
+}
+
+export class StoreError extends Error {
+  override readonly name = 'StoreError'
+
+  static inUse(folder: string, pid: number): StoreError {
+    return new StoreError(
+      `The store in ${folder} is in use by process ${pid}. Give each node its own folder.`,
+    )
+  }
+
+  static unreadable(folder: string, cause: unknown): StoreError {
+    return new StoreError(
+      `The store in ${folder} can't be read: ${cause instanceof Error ? cause.message : cause}. It may hold ` +
+        'unsettled vouchers, so the node will not start empty. Restore the folder from a backup, or move it away.',
+      { cause },
+    )
+  }
+}

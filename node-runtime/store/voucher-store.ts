@@ -1,0 +1,67 @@
+import type { Hex } from 'viem'
+import type * as Sender from '../../sdk/chain/Sender.ts'
+import type { Session } from '../../sdk/protocol/Session.ts'
+
+/** What a node knows of one session. A record is replaced, never changed in place. */
+export interface SessionRecord {
+  /** The session as the chain last showed it. */
+  readonly session: Session
+  /** The chain's height when `session` was read. A reorg below it calls for another look. */
+  readonly seenAtBlock: number
+  /**
+   * - `open`: calls may run.
+   * - `closing`: no tool starts again; the settler is redeeming the voucher.
+   * - `closed`: the chain has closed it. Kept for retries, and in case a reorg opens it again.
+   * - `missing`: a reorg took it off the chain. Kept in case it comes back.
+   */
+  readonly state: 'open' | 'closing' | 'closed' | 'missing'
+  /** The served total, which `signature` redeems. */
+  readonly served: bigint
+  readonly signature?: Hex
+  /** The client's ERC-1271 vouches for the signature, and may stop doing so. */
+  readonly revocable: boolean
+  /** Unix milliseconds of the last call, or of the closing once it is `closed`. */
+  readonly activeAt: number
+  /** The hash of the last call that had an idempotency key. With no response beside it, a crash cut it short. */
+  readonly lastCall?: string
+  /** Someone with no proof asked for settlement. */
+  readonly closeWhenIdle?: boolean
+  /** The transaction that closed it. */
+  readonly txHash?: Hex
+}
+
+/** The sole right to change one session's record, across every process that shares the store. */
+export interface Turn {
+  /** Follows `write`. */
+  readonly record: SessionRecord | undefined
+  /** The JSON-RPC `result` or `error` member that answered `lastCall`. */
+  response(): Promise<string | undefined>
+  /** Durable on return, and atomic. A `response` of null clears the stored one; leaving it out keeps it. */
+  write(record: SessionRecord, response?: string | null): Promise<void>
+  remove(): Promise<void>
+}
+
+/** How far the node has followed the chain, and which contract the store's vouchers are for. */
+export interface Cursor {
+  chainId: number
+  paymentManager: Hex
+  block: number
+  hash: Hex
+}
+
+/** Where a node keeps its money. `test/voucher-store.ts` holds the behaviour that every store must have. */
+export interface VoucherStore {
+  /** The last durable record, without waiting for the turn. */
+  read(sessionId: bigint): Promise<SessionRecord | undefined>
+  /**
+   * Runs `work` when earlier turns on the session have ended.
+   *
+   * @param mostWaiting Rejects with `TooManyWaitingError` instead of joining a longer queue.
+   */
+  turn<T>(sessionId: bigint, work: (turn: Turn) => Promise<T>, mostWaiting?: number): Promise<T>
+  records(): AsyncIterable<SessionRecord>
+  readCursor(): Promise<Cursor | undefined>
+  writeCursor(cursor: Cursor): Promise<void>
+  /** The settler's nonce queue. */
+  readonly transactions: Sender.Storage
+}
