@@ -1,0 +1,339 @@
+-- CreateSchema
+CREATE SCHEMA IF NOT EXISTS "public";
+
+-- CreateEnum
+CREATE TYPE "ChangeKind" AS ENUM ('added', 'removed', 'description', 'schema', 'price', 'endpoint');
+
+-- CreateEnum
+CREATE TYPE "SessionStatus" AS ENUM ('open', 'settled', 'reclaimed');
+
+-- CreateTable
+CREATE TABLE "KeyName" (
+    "owner" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+
+    CONSTRAINT "KeyName_pkey" PRIMARY KEY ("owner","key")
+);
+
+-- CreateTable
+CREATE TABLE "Service" (
+    "id" BIGINT NOT NULL,
+    "operatorAddress" TEXT NOT NULL,
+    "category" TEXT NOT NULL,
+    "endpoint" TEXT NOT NULL,
+    "descriptorUri" TEXT NOT NULL,
+    "descriptorHash" TEXT NOT NULL,
+    "price" DECIMAL(78,0) NOT NULL,
+    "assets" TEXT[],
+    "active" BOOLEAN NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "readAt" BIGINT NOT NULL,
+    "name" TEXT,
+    "summary" TEXT,
+    "links" JSONB NOT NULL DEFAULT '[]',
+    "descriptorProblem" TEXT,
+    "toolCount" INTEGER NOT NULL DEFAULT 0,
+    "toolsProblem" TEXT,
+    "contentHash" TEXT,
+    "nextDescriptorAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "live" BOOLEAN NOT NULL DEFAULT false,
+    "probeProblem" TEXT,
+    "probedAt" TIMESTAMP(3),
+    "nextProbeAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "uptime" DOUBLE PRECISION,
+    "latencyMs" DOUBLE PRECISION,
+    "sessions" INTEGER NOT NULL DEFAULT 0,
+    "calls" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "revenue" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "payers" INTEGER NOT NULL DEFAULT 0,
+    "ratings" INTEGER NOT NULL DEFAULT 0,
+    "ratingWeight" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "ratingSum" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "reportedCalls" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "reportedFailures" DOUBLE PRECISION NOT NULL DEFAULT 0,
+    "listed" BOOLEAN NOT NULL DEFAULT false,
+    "rank" DOUBLE PRECISION NOT NULL DEFAULT 0,
+
+    CONSTRAINT "Service_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ServiceWords" (
+    "serviceId" BIGINT NOT NULL,
+    "titleWords" tsvector NOT NULL,
+    "allWords" tsvector NOT NULL,
+
+    CONSTRAINT "ServiceWords_pkey" PRIMARY KEY ("serviceId")
+);
+
+-- CreateTable
+CREATE TABLE "Tool" (
+    "serviceId" BIGINT NOT NULL,
+    "name" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "title" TEXT,
+    "description" TEXT NOT NULL,
+    "inputSchema" TEXT NOT NULL,
+    "outputSchema" TEXT,
+    "readOnly" BOOLEAN NOT NULL,
+    "idempotent" BOOLEAN NOT NULL,
+    "titleWords" tsvector NOT NULL,
+    "allWords" tsvector NOT NULL,
+
+    CONSTRAINT "Tool_pkey" PRIMARY KEY ("serviceId","name")
+);
+
+-- CreateTable
+CREATE TABLE "ToolChange" (
+    "id" BIGSERIAL NOT NULL,
+    "serviceId" BIGINT NOT NULL,
+    "tool" TEXT,
+    "kind" "ChangeKind" NOT NULL,
+    "before" TEXT,
+    "after" TEXT,
+    "at" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "ToolChange_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ProbeHour" (
+    "serviceId" BIGINT NOT NULL,
+    "hour" TIMESTAMP(3) NOT NULL,
+    "probes" INTEGER NOT NULL,
+    "answered" INTEGER NOT NULL,
+    "latencyMs" DOUBLE PRECISION NOT NULL,
+
+    CONSTRAINT "ProbeHour_pkey" PRIMARY KEY ("serviceId","hour")
+);
+
+-- CreateTable
+CREATE TABLE "SearchWord" (
+    "word" TEXT NOT NULL,
+    "initial" TEXT NOT NULL,
+
+    CONSTRAINT "SearchWord_pkey" PRIMARY KEY ("word")
+);
+
+-- CreateTable
+CREATE TABLE "IndexCursor" (
+    "deployment" TEXT NOT NULL,
+    "block" BIGINT NOT NULL,
+
+    CONSTRAINT "IndexCursor_pkey" PRIMARY KEY ("deployment")
+);
+
+-- CreateTable
+CREATE TABLE "Checkpoint" (
+    "number" BIGINT NOT NULL,
+    "hash" TEXT NOT NULL,
+
+    CONSTRAINT "Checkpoint_pkey" PRIMARY KEY ("number")
+);
+
+-- CreateTable
+CREATE TABLE "Operator" (
+    "address" TEXT NOT NULL,
+    "hotKey" TEXT NOT NULL,
+    "profileUri" TEXT NOT NULL,
+    "stake" DECIMAL(78,0) NOT NULL,
+    "delegated" DECIMAL(78,0) NOT NULL,
+    "active" BOOLEAN NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL,
+    "readAt" BIGINT NOT NULL,
+    "name" TEXT,
+    "summary" TEXT,
+    "links" JSONB NOT NULL DEFAULT '[]',
+    "nextProfileAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Operator_pkey" PRIMARY KEY ("address")
+);
+
+-- CreateTable
+CREATE TABLE "Stake" (
+    "operator" TEXT NOT NULL,
+    "delegator" TEXT NOT NULL,
+    "amount" DECIMAL(78,0) NOT NULL,
+    "unbonding" DECIMAL(78,0) NOT NULL,
+    "readAt" BIGINT NOT NULL,
+
+    CONSTRAINT "Stake_pkey" PRIMARY KEY ("operator","delegator")
+);
+
+-- CreateTable
+CREATE TABLE "Session" (
+    "id" BIGINT NOT NULL,
+    "status" "SessionStatus" NOT NULL DEFAULT 'open',
+    "serviceId" BIGINT NOT NULL,
+    "operator" TEXT NOT NULL,
+    "client" TEXT NOT NULL,
+    "signer" TEXT NOT NULL,
+    "asset" TEXT NOT NULL,
+    "price" DECIMAL(78,0) NOT NULL,
+    "deposit" DECIMAL(78,0) NOT NULL,
+    "delegationId" TEXT,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+    "openedAt" TIMESTAMP(3) NOT NULL,
+    "openedBlock" BIGINT NOT NULL,
+    "openedTx" TEXT NOT NULL,
+    "spent" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "protocolFee" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "delegatorFee" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "closedAt" TIMESTAMP(3),
+    "closedBlock" BIGINT,
+    "closedTx" TEXT,
+    "score" INTEGER,
+    "ratedBlock" BIGINT,
+
+    CONSTRAINT "Session_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ServiceDay" (
+    "serviceId" BIGINT NOT NULL,
+    "day" DATE NOT NULL,
+    "sessions" INTEGER NOT NULL,
+    "calls" DECIMAL(78,0) NOT NULL,
+    "revenue" DECIMAL(78,0) NOT NULL,
+
+    CONSTRAINT "ServiceDay_pkey" PRIMARY KEY ("serviceId","day")
+);
+
+-- CreateTable
+CREATE TABLE "ServicePayer" (
+    "serviceId" BIGINT NOT NULL,
+    "client" TEXT NOT NULL,
+    "sessions" INTEGER NOT NULL,
+
+    CONSTRAINT "ServicePayer_pkey" PRIMARY KEY ("serviceId","client")
+);
+
+-- CreateTable
+CREATE TABLE "Account" (
+    "address" TEXT NOT NULL,
+    "owner" TEXT NOT NULL,
+    "readAt" BIGINT NOT NULL,
+
+    CONSTRAINT "Account_pkey" PRIMARY KEY ("address")
+);
+
+-- CreateTable
+CREATE TABLE "SessionKey" (
+    "account" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "grantedAt" TIMESTAMP(3) NOT NULL,
+    "grantedBlock" BIGINT NOT NULL,
+
+    CONSTRAINT "SessionKey_pkey" PRIMARY KEY ("account","key")
+);
+
+-- CreateTable
+CREATE TABLE "SpentNonce" (
+    "nonce" TEXT NOT NULL,
+    "expiresAt" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "SpentNonce_pkey" PRIMARY KEY ("nonce")
+);
+
+-- CreateIndex
+CREATE INDEX "Service_operatorAddress_idx" ON "Service"("operatorAddress");
+
+-- CreateIndex
+CREATE INDEX "Service_readAt_idx" ON "Service"("readAt");
+
+-- CreateIndex
+CREATE INDEX "Service_nextProbeAt_idx" ON "Service"("nextProbeAt");
+
+-- CreateIndex
+CREATE INDEX "Service_rank_id_idx" ON "Service"("rank" DESC, "id");
+
+-- CreateIndex
+CREATE INDEX "ServiceWords_titleWords_idx" ON "ServiceWords" USING GIN ("titleWords");
+
+-- CreateIndex
+CREATE INDEX "ServiceWords_allWords_idx" ON "ServiceWords" USING GIN ("allWords");
+
+-- CreateIndex
+CREATE INDEX "Tool_titleWords_idx" ON "Tool" USING GIN ("titleWords");
+
+-- CreateIndex
+CREATE INDEX "Tool_allWords_idx" ON "Tool" USING GIN ("allWords");
+
+-- CreateIndex
+CREATE INDEX "ToolChange_serviceId_id_idx" ON "ToolChange"("serviceId", "id");
+
+-- CreateIndex
+CREATE INDEX "ProbeHour_hour_idx" ON "ProbeHour"("hour");
+
+-- CreateIndex
+CREATE INDEX "SearchWord_initial_idx" ON "SearchWord"("initial");
+
+-- CreateIndex
+CREATE INDEX "SearchWord_word_idx" ON "SearchWord" USING GIN ("word" gin_trgm_ops);
+
+-- CreateIndex
+CREATE INDEX "Operator_readAt_idx" ON "Operator"("readAt");
+
+-- CreateIndex
+CREATE INDEX "Operator_nextProfileAt_idx" ON "Operator"("nextProfileAt");
+
+-- CreateIndex
+CREATE INDEX "Stake_delegator_idx" ON "Stake"("delegator");
+
+-- CreateIndex
+CREATE INDEX "Stake_readAt_idx" ON "Stake"("readAt");
+
+-- CreateIndex
+CREATE INDEX "Session_serviceId_closedBlock_idx" ON "Session"("serviceId", "closedBlock");
+
+-- CreateIndex
+CREATE INDEX "Session_operator_closedBlock_idx" ON "Session"("operator", "closedBlock");
+
+-- CreateIndex
+CREATE INDEX "Session_client_id_idx" ON "Session"("client", "id");
+
+-- CreateIndex
+CREATE INDEX "Session_signer_id_idx" ON "Session"("signer", "id");
+
+-- CreateIndex
+CREATE INDEX "Session_delegationId_idx" ON "Session"("delegationId");
+
+-- CreateIndex
+CREATE INDEX "Session_openedBlock_idx" ON "Session"("openedBlock");
+
+-- CreateIndex
+CREATE INDEX "Session_closedBlock_idx" ON "Session"("closedBlock");
+
+-- CreateIndex
+CREATE INDEX "Session_ratedBlock_idx" ON "Session"("ratedBlock");
+
+-- CreateIndex
+CREATE INDEX "Account_owner_idx" ON "Account"("owner");
+
+-- CreateIndex
+CREATE INDEX "Account_readAt_idx" ON "Account"("readAt");
+
+-- CreateIndex
+CREATE INDEX "SessionKey_key_idx" ON "SessionKey"("key");
+
+-- CreateIndex
+CREATE INDEX "SessionKey_grantedBlock_idx" ON "SessionKey"("grantedBlock");
+
+-- CreateIndex
+CREATE INDEX "SpentNonce_expiresAt_idx" ON "SpentNonce"("expiresAt");
+
+-- AddForeignKey
+ALTER TABLE "Service" ADD CONSTRAINT "Service_operatorAddress_fkey" FOREIGN KEY ("operatorAddress") REFERENCES "Operator"("address") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ServiceWords" ADD CONSTRAINT "ServiceWords_serviceId_fkey" FOREIGN KEY ("serviceId") REFERENCES "Service"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "Tool" ADD CONSTRAINT "Tool_serviceId_fkey" FOREIGN KEY ("serviceId") REFERENCES "Service"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ToolChange" ADD CONSTRAINT "ToolChange_serviceId_fkey" FOREIGN KEY ("serviceId") REFERENCES "Service"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "ProbeHour" ADD CONSTRAINT "ProbeHour_serviceId_fkey" FOREIGN KEY ("serviceId") REFERENCES "Service"("id") ON DELETE CASCADE ON UPDATE CASCADE;

@@ -1,0 +1,20 @@
+import { PrismaPg } from '@prisma/adapter-pg'
+import { Prisma, PrismaClient } from './generated/client.ts'
+
+export { Prisma }
+export type Database = PrismaClient
+export type Transaction = Prisma.TransactionClient
+
+export function connect(databaseUrl: string): Database {
+  // Prisma's timestamps carry no zone and mean UTC, so SQL's now() must too. Compiling a query costs more
+  // than any of ours takes to run.
+  const options = '-c timezone=UTC -c jit=off'
+  return new PrismaClient({
+    adapter: new PrismaPg({ connectionString: databaseUrl, options, connectionTimeoutMillis: 10_000 }),
+  })
+}
+
+/** An amount column as a bigint. Decimal arithmetic rounds at 20 digits, so convert before computing. */
+export function units(value: Prisma.Decimal | null): bigint {
+  return value ? BigInt(value.toFixed()) : 0n
+}

@@ -1,0 +1,75 @@
+import { readFileSync } from 'node:fs'
+import type { Hex } from 'viem'
+import * as z from 'zod'
+import * as Deployment from '../sdk/protocol/Deployment.ts'
+
+const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' })
+
+const deploymentFile = z
+  .string('expected the path of a deployment file')
+  .transform((path, context): unknown => {
+    try {
+      return JSON.parse(readFileSync(path, 'utf8').trim())
+    } catch (error) {
+      context.addIssue(`${path} is not a readable JSON file: ${(error as Error).message}`)
+      return z.NEVER
+    }
+  })
+  .pipe(Deployment.schema)
+
+const variables = z.object({
+  DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: 'expected a postgresql:// URL' }),
+  FAREBOX_DEPLOYMENT: deploymentFile,
+  FAREBOX_RPC: httpUrl.optional(),
+  NEXTAUTH_URL: httpUrl,
+  NEXTAUTH_SECRET: z.string('expected 32 or more random characters').min(32),
+  FAREBOX_FACILITATOR_KEY: z
+    .string()
+    .regex(/^(0x)?[0-9a-f]{64}$/i, 'expected a private key of 64 hex digits')
+    .transform((key): Hex => `0x${key.slice(-64)}`)
+    .optional(),
+  FAREBOX_RELAYS: z
+    .string()
+    .transform((list) => list.split(/[\s,]+/).filter(Boolean))
+    .pipe(z.array(z.url({ protocol: /^wss?$/, error: 'expected ws or wss URLs, separated by commas' })))
+    .default([]),
+  FAREBOX_IPFS_GATEWAY: httpUrl.optional(),
+  FAREBOX_WALLETCONNECT_PROJECT_ID: z.string().optional(),
+})
+
+export interface Environment {
+  databaseUrl: string
+  /** Public: browsers and buyers get it as it is, with its `rpc`. */
+  deployment: Deployment.Deployment
+  /** What the server itself talks to. It may hold an API key, so it never leaves the server. */
+  rpc: string
+  /** The web app's public origin, with no trailing slash. */
+  origin: string
+  authSecret: string
+  /** Without one, nothing is relayed or sponsored. */
+  facilitatorKey?: Hex
+  relays: string[]
+  ipfsGateway?: string
+  walletConnectProjectId?: string
+}
+
+/** Reads the server's settings, naming every variable that is wrong. A blank one counts as unset. */
+export function parseEnvironment(source: Record<string, string | undefined>): Environment {
+  const trimmed = Object.entries(source).map(([name, value]) => [name, value?.trim() || undefined])
+  const { data, error } = variables.safeParse(Object.fromEntries(trimmed))
+  if (error) {
+    const lines = error.issues.map(({ path, message }) => `  ${path.join('.')}: ${message}`)
+    throw new Error(`The environment needs mending (see docs/configuration.md):\n${lines.join('\n')}`)
+  }
+  return {
+    databaseUrl: data.DATABASE_URL,
+    deployment: data.FAREBOX_DEPLOYMENT,
+    rpc: data.FAREBOX_RPC ?? data.FAREBOX_DEPLOYMENT.rpc,
+    origin: new URL(data.NEXTAUTH_URL).origin,
+    authSecret: data.NEXTAUTH_SECRET,
+    facilitatorKey: data.FAREBOX_FACILITATOR_KEY,
+    relays: data.FAREBOX_RELAYS,
+    ipfsGateway: data.FAREBOX_IPFS_GATEWAY,
+    walletConnectProjectId: data.FAREBOX_WALLETCONNECT_PROJECT_ID,
+  }
+}

@@ -1,0 +1,41 @@
+import { randomBytes } from 'node:crypto'
+import { existsSync, readdirSync } from 'node:fs'
+import { mkdtemp } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import getPort from 'get-port'
+import { startPostgres } from '../cli/stack/postgres.ts'
+import { embeddedPrograms } from '../cli/stack/postgres-programs.ts'
+import { Supervisor } from '../cli/stack/supervisor.ts'
+
+export interface DatabaseServer {
+  /** Of an empty database. */
+  url: string
+  stop(): Promise<void>
+}
+
+function debianPrograms(): string | undefined {
+  const root = '/usr/lib/postgresql'
+  const versions = existsSync(root) ? readdirSync(root).sort((a, b) => Number(b) - Number(a)) : []
+  return versions.map((version) => join(root, version, 'bin')).find((bin) => existsSync(join(bin, 'initdb')))
+}
+
+/** A throw-away PostgreSQL cluster: Debian's build where it is installed, else the embedded one. */
+export async function startDatabaseServer(settings: Record<string, string> = {}): Promise<DatabaseServer> {
+  const folder = await mkdtemp(join(tmpdir(), 'farebox-database-'))
+  const supervisor = new Supervisor({ logs: folder })
+  supervisor.removeOnExit(folder, 'last')
+  try {
+    const url = await startPostgres(supervisor, {
+      programs: debianPrograms() ?? (await embeddedPrograms(folder, supervisor)),
+      folder: join(folder, 'postgres'),
+      port: await getPort({ host: '127.0.0.1' }),
+      password: randomBytes(16).toString('hex'),
+      settings,
+    })
+    return { url, stop: () => supervisor.stop() }
+  } catch (error) {
+    await supervisor.stop()
+    throw error
+  }
+}
