@@ -14,6 +14,8 @@ export const schema = z.object({
   /** The first block that can hold one of our events. */
   startBlock: z.int().nonnegative().default(0),
   treasury: address,
+  /** The Nostr relays on which this market's delegations and revocations are published. */
+  relays: z.array(z.url()).default([]),
   contracts: z.object({
     usdc: address,
     paymentManager: address,
