@@ -1,0 +1,28 @@
+import type { ReactNode } from 'react'
+
+/** A row of headline figures. */
+export function Stats({ children }: { children: ReactNode }): ReactNode {
+  return (
+    <div className="panel overflow-hidden">
+      <dl className="-mt-px -ml-px flex flex-wrap">{children}</dl>
+    </div>
+  )
+}
+
+export function Stat({
+  label,
+  note,
+  children,
+}: {
+  label: string
+  note?: ReactNode
+  children: ReactNode
+}): ReactNode {
+  return (
+    <div className="min-w-0 flex-1 basis-36 border-t border-l p-4 sm:px-5">
+      <dt className="text-[13px] text-muted">{label}</dt>
+      <dd className="mt-1 font-semibold text-xl tracking-tight">{children}</dd>
+      {note && <dd className="mt-0.5 text-muted text-xs">{note}</dd>}
+    </div>
+  )
+}
