@@ -61,9 +61,7 @@ export async function confirm(
   headers: Headers,
   height?: number,
 ): Promise<Block | undefined> {
-  const claims = (attempt(() => OtsProof.blocks(proof)) ?? []).filter(
-    (each) => each.height === (height ?? each.height),
-  )
+  const claims = OtsProof.blocks(proof).filter((each) => each.height === (height ?? each.height))
   for (const claim of claims.sort((a, b) => a.height - b.height)) {
     const header = await headers(claim.height)
     if (header?.length !== 80 || !equalBytes(header.subarray(36, 68), claim.merkleRoot)) continue

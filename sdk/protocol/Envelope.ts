@@ -52,15 +52,15 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
+export function assertVersion(value: unknown, noun: string): void {
+  if (!isRecord(value) || !('v' in value) || value.v === 1) return
+  const version = typeof value.v === 'number' ? `of version ${value.v}` : 'of a version that is not a number'
+  throw new Refusal('E_UNSUPPORTED_VERSION', `The ${noun} is ${version}; Farebox reads version 1.`)
+}
+
 /** Checks an envelope's version, then its shape. */
 export function parse<Shape>(schema: z.ZodType<Shape>, value: unknown, noun: string): Shape {
-  if (isRecord(value) && 'v' in value && value.v !== 1) {
-    const version = printable(String(JSON.stringify(value.v)).slice(0, 20))
-    throw new Refusal(
-      'E_UNSUPPORTED_VERSION',
-      `The ${noun} is of version ${version}; Farebox reads version 1.`,
-    )
-  }
+  assertVersion(value, noun)
   return parseShape(schema, value, noun)
 }
 

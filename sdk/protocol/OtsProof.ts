@@ -83,6 +83,9 @@ export function parse(data: Uint8Array, digest: Uint8Array): Proof {
   }
   const proof = read(reader, digest, 0)
   if (!reader.done) throw unreadable('bytes follow its end')
+  // Their payloads are read now, so that they cannot throw later.
+  blocks(proof)
+  pending(proof)
   return proof
 }
 

@@ -1,6 +1,6 @@
 import { codes, RpcError } from './RpcError.ts'
 
-/** OC Agent's error codes, and the three that an MCP server adds. */
+/** OC Agent's error codes, the three that an MCP server adds, and one for an audit. */
 export type Code =
   | 'E_UNSUPPORTED_VERSION'
   | 'E_MALFORMED'
@@ -28,6 +28,7 @@ export type Code =
   | 'unsigned'
   | 'unchecked'
   | 'already used'
+  | 'bad voucher'
 
 /** `unregistered`: register the delegation and call again. `exhausted`: `max_invocations` is spent. */
 export type Reason = 'unregistered' | 'exhausted'

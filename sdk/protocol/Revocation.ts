@@ -91,12 +91,14 @@ export function verify(crypto: Crypto, value: unknown): Revocation {
   return { ...seal(sig.value), ots }
 }
 
+type Parties = Pick<Delegation.Verified, 'id' | 'principal' | 'agent'>
+
 /** A link's principal and its agent may always revoke it; the unsigned `revocation.holders` has no say. */
-export function revokersOf(link: Delegation.Verified): string[] {
+export function revokersOf(link: Parties): string[] {
   return [link.principal, link.agent]
 }
 
-export function assertMayRevoke(link: Delegation.Verified, signer: string): void {
+export function assertMayRevoke(link: Parties, signer: string): void {
   if (!revokersOf(link).includes(signer)) {
     throw new Refusal(
       'E_REVOKER_UNAUTHORIZED',
@@ -110,6 +112,9 @@ export function concerns({ links }: DelegationChain, { delegation_id, signer }: 
   return links.some((link) => link.id === delegation_id && revokersOf(link).includes(signer.address))
 }
 
-export function toRefusal({ delegation_id, signer, signed_at }: Revocation): Refusal {
+export function toRefusal(
+  revocation: Pick<Revocation, 'delegation_id' | 'signed_at'> & { signer: { address: string } },
+): Refusal {
+  const { delegation_id, signer, signed_at } = revocation
   return new Refusal('E_REVOKED', `${signer.address} revoked delegation ${delegation_id} at ${signed_at}.`)
 }
