@@ -28,7 +28,6 @@ CREATE TABLE "Service" (
     "assets" TEXT[],
     "active" BOOLEAN NOT NULL,
     "createdAt" TIMESTAMP(3) NOT NULL,
-    "readAt" BIGINT NOT NULL,
     "name" TEXT,
     "summary" TEXT,
     "links" JSONB NOT NULL DEFAULT '[]',
@@ -41,9 +40,9 @@ CREATE TABLE "Service" (
     "probeProblem" TEXT,
     "probedAt" TIMESTAMP(3),
     "nextProbeAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "failedProbes" INTEGER NOT NULL DEFAULT 0,
     "uptime" DOUBLE PRECISION,
     "latencyMs" DOUBLE PRECISION,
-    "sessions" INTEGER NOT NULL DEFAULT 0,
     "calls" DECIMAL(78,0) NOT NULL DEFAULT 0,
     "revenue" DECIMAL(78,0) NOT NULL DEFAULT 0,
     "payers" INTEGER NOT NULL DEFAULT 0,
@@ -117,19 +116,24 @@ CREATE TABLE "SearchWord" (
 );
 
 -- CreateTable
-CREATE TABLE "IndexCursor" (
-    "deployment" TEXT NOT NULL,
-    "block" BIGINT NOT NULL,
-
-    CONSTRAINT "IndexCursor_pkey" PRIMARY KEY ("deployment")
-);
-
--- CreateTable
 CREATE TABLE "Checkpoint" (
     "number" BIGINT NOT NULL,
     "hash" TEXT NOT NULL,
+    "deployment" TEXT NOT NULL,
 
     CONSTRAINT "Checkpoint_pkey" PRIMARY KEY ("number")
+);
+
+-- CreateTable
+CREATE TABLE "ChainEvent" (
+    "block" BIGINT NOT NULL,
+    "logIndex" INTEGER NOT NULL,
+    "subject" TEXT NOT NULL,
+    "aspect" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "at" TIMESTAMP(3) NOT NULL,
+
+    CONSTRAINT "ChainEvent_pkey" PRIMARY KEY ("block","logIndex")
 );
 
 -- CreateTable
@@ -141,7 +145,6 @@ CREATE TABLE "Operator" (
     "delegated" DECIMAL(78,0) NOT NULL,
     "active" BOOLEAN NOT NULL,
     "createdAt" TIMESTAMP(3) NOT NULL,
-    "readAt" BIGINT NOT NULL,
     "name" TEXT,
     "summary" TEXT,
     "links" JSONB NOT NULL DEFAULT '[]',
@@ -155,8 +158,6 @@ CREATE TABLE "Stake" (
     "operator" TEXT NOT NULL,
     "delegator" TEXT NOT NULL,
     "amount" DECIMAL(78,0) NOT NULL,
-    "unbonding" DECIMAL(78,0) NOT NULL,
-    "readAt" BIGINT NOT NULL,
 
     CONSTRAINT "Stake_pkey" PRIMARY KEY ("operator","delegator")
 );
@@ -193,7 +194,6 @@ CREATE TABLE "Session" (
 CREATE TABLE "ServiceDay" (
     "serviceId" BIGINT NOT NULL,
     "day" DATE NOT NULL,
-    "sessions" INTEGER NOT NULL,
     "calls" DECIMAL(78,0) NOT NULL,
     "revenue" DECIMAL(78,0) NOT NULL,
 
@@ -213,7 +213,7 @@ CREATE TABLE "ServicePayer" (
 CREATE TABLE "Account" (
     "address" TEXT NOT NULL,
     "owner" TEXT NOT NULL,
-    "readAt" BIGINT NOT NULL,
+    "createdBlock" BIGINT NOT NULL,
 
     CONSTRAINT "Account_pkey" PRIMARY KEY ("address")
 );
@@ -240,9 +240,6 @@ CREATE TABLE "SpentNonce" (
 CREATE INDEX "Service_operatorAddress_idx" ON "Service"("operatorAddress");
 
 -- CreateIndex
-CREATE INDEX "Service_readAt_idx" ON "Service"("readAt");
-
--- CreateIndex
 CREATE INDEX "Service_nextProbeAt_idx" ON "Service"("nextProbeAt");
 
 -- CreateIndex
@@ -264,25 +261,19 @@ CREATE INDEX "Tool_allWords_idx" ON "Tool" USING GIN ("allWords");
 CREATE INDEX "ToolChange_serviceId_id_idx" ON "ToolChange"("serviceId", "id");
 
 -- CreateIndex
-CREATE INDEX "ProbeHour_hour_idx" ON "ProbeHour"("hour");
-
--- CreateIndex
 CREATE INDEX "SearchWord_initial_idx" ON "SearchWord"("initial");
 
 -- CreateIndex
 CREATE INDEX "SearchWord_word_idx" ON "SearchWord" USING GIN ("word" gin_trgm_ops);
 
 -- CreateIndex
-CREATE INDEX "Operator_readAt_idx" ON "Operator"("readAt");
+CREATE INDEX "ChainEvent_subject_idx" ON "ChainEvent"("subject");
 
 -- CreateIndex
 CREATE INDEX "Operator_nextProfileAt_idx" ON "Operator"("nextProfileAt");
 
 -- CreateIndex
 CREATE INDEX "Stake_delegator_idx" ON "Stake"("delegator");
-
--- CreateIndex
-CREATE INDEX "Stake_readAt_idx" ON "Stake"("readAt");
 
 -- CreateIndex
 CREATE INDEX "Session_serviceId_closedBlock_idx" ON "Session"("serviceId", "closedBlock");
@@ -312,7 +303,7 @@ CREATE INDEX "Session_ratedBlock_idx" ON "Session"("ratedBlock");
 CREATE INDEX "Account_owner_idx" ON "Account"("owner");
 
 -- CreateIndex
-CREATE INDEX "Account_readAt_idx" ON "Account"("readAt");
+CREATE INDEX "Account_createdBlock_idx" ON "Account"("createdBlock");
 
 -- CreateIndex
 CREATE INDEX "SessionKey_key_idx" ON "SessionKey"("key");

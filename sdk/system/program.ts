@@ -1,0 +1,15 @@
+import { createRequire } from 'node:module'
+import { basename } from 'node:path'
+import { fileURLToPath, pathToFileURL } from 'node:url'
+
+/**
+ * How Node runs another entry point of this package, given its path from the calling module, without extension.
+ * In a build, all entry points and the modules that they share lie in one folder.
+ */
+export function programAt(moduleUrl: string, path: string): { execArgv: string[]; file: string } {
+  if (!moduleUrl.endsWith('.ts')) {
+    return { execArgv: [], file: fileURLToPath(new URL(`${basename(path)}.js`, moduleUrl)) }
+  }
+  const tsx = pathToFileURL(createRequire(moduleUrl).resolve('tsx')).href
+  return { execArgv: ['--import', tsx], file: fileURLToPath(new URL(`${path}.ts`, moduleUrl)) }
+}

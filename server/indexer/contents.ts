@@ -1,0 +1,89 @@
+import { indexedWords } from '../catalogue/words.ts'
+import { Prisma, type Transaction } from '../database.ts'
+import type { Service, ToolChange } from '../generated/client.ts'
+import type { ListedTool } from './tool-list.ts'
+
+/** Far above what an honest listing has; a text search vector can't pass 1 MB. */
+const mostWords = 5000
+const keptChanges = 200
+
+type Change = Pick<ToolChange, 'tool' | 'kind' | 'before' | 'after'>
+
+/** Stemmed words, and the title's as they are, for a search that has only stop words. */
+const vectors = Prisma.sql`to_tsvector('english', "titleText") || to_tsvector('simple', "titleText"),
+  to_tsvector('english', "allText") || to_tsvector('simple', "titleText")`
+
+/** Replaces a service's tools and the words that it is found by, noting what the seller changed. */
+export async function storeContents(
+  db: Transaction,
+  service: Pick<Service, 'id' | 'name' | 'summary' | 'category'>,
+  tools: ListedTool[],
+): Promise<void> {
+  const { id: serviceId, name, summary, category } = service
+  const before = await db.tool.findMany({ where: { serviceId } })
+  if (before.length > 0) await recordChanges(db, serviceId, changesBetween(before, tools))
+
+  const text = (...parts: (string | null)[]): string =>
+    indexedWords(...parts)
+      .slice(0, mostWords)
+      .join(' ')
+  const rows = tools.map((tool) => ({
+    ...tool,
+    titleText: text(tool.name, tool.title),
+    allText: text(tool.name, tool.title, name, category, tool.description),
+  }))
+  const titleText = text(name, category, ...rows.map((row) => row.titleText))
+  const allText = text(titleText, summary, ...rows.map((row) => row.allText))
+
+  await db.tool.deleteMany({ where: { serviceId } })
+  await db.$executeRaw`
+    INSERT INTO "Tool" ("serviceId", name, position, title, description, "inputSchema", "outputSchema",
+      "readOnly", idempotent, "titleWords", "allWords")
+    SELECT ${serviceId}, name, position, title, description, "inputSchema", "outputSchema",
+      "readOnly", idempotent, ${vectors}
+    FROM json_to_recordset(${JSON.stringify(rows)}::json) AS given(name text, position int, title text,
+      description text, "inputSchema" text, "outputSchema" text, "readOnly" bool, idempotent bool,
+      "titleText" text, "allText" text)`
+  await db.$executeRaw`
+    INSERT INTO "ServiceWords" ("serviceId", "titleWords", "allWords")
+    SELECT ${serviceId}, ${vectors} FROM (SELECT ${titleText}::text AS "titleText", ${allText}::text AS "allText") given
+    ON CONFLICT ("serviceId") DO UPDATE SET "titleWords" = excluded."titleWords", "allWords" = excluded."allWords"`
+  // In order, so that two listings which share new words can't deadlock.
+  await db.$executeRaw`
+    INSERT INTO "SearchWord" (word, initial)
+    SELECT word, left(word, 1) FROM unnest(string_to_array(${allText}, ' ')) word ORDER BY word ON CONFLICT DO NOTHING`
+}
+
+export async function recordChanges(db: Transaction, serviceId: bigint, changes: Change[]): Promise<void> {
+  if (changes.length === 0) return
+  await db.toolChange.createMany({
+    data: changes.slice(0, keptChanges).map((change) => ({ serviceId, ...change })),
+  })
+  await db.$executeRaw`
+    DELETE FROM "ToolChange" WHERE id IN (
+      SELECT id FROM "ToolChange" WHERE "serviceId" = ${serviceId} ORDER BY id DESC OFFSET ${keptChanges})`
+}
+
+function changesBetween(before: ListedTool[], after: ListedTool[]): Change[] {
+  const old = new Map(before.map((tool) => [tool.name, tool]))
+  const changes: Change[] = []
+  for (const now of after) {
+    const was = old.get(now.name)
+    old.delete(now.name)
+    const compared: [Change['kind'], string | null, string | null][] = was
+      ? [
+          ['description', was.title, now.title],
+          ['description', was.description, now.description],
+          ['schema', was.inputSchema, now.inputSchema],
+          ['schema', was.outputSchema, now.outputSchema],
+        ]
+      : [['added', null, now.description]]
+    for (const [kind, before, after] of compared) {
+      if (before !== after) changes.push({ tool: now.name, kind, before, after })
+    }
+  }
+  for (const { name, description } of old.values()) {
+    changes.push({ tool: name, kind: 'removed', before: description, after: null })
+  }
+  return changes
+}

@@ -1,0 +1,122 @@
+import { stringify } from 'viem'
+import { type Transaction, units } from '../database.ts'
+import { recordChanges } from './contents.ts'
+import type { State } from './history.ts'
+import { boundedLine } from './text.ts'
+
+/** PostgreSQL's text can't hold a NUL. Dropping it would turn a broken URL into a working one. */
+function storable(uri: string): string {
+  return uri.replaceAll('\0', '\ufffd')
+}
+
+function ofKind(states: State[], kind: string): (State & { keys: [string, string] })[] {
+  return states.flatMap((state) => {
+    const [own, first = '', second = ''] = state.subject.split(' ')
+    return own === kind ? [{ ...state, keys: [first, second] }] : []
+  })
+}
+
+/**
+ * Makes operators', stakes' and services' rows say what their states say; a state with no events loses its row.
+ * Returns the services whose place in the catalogue may have changed.
+ */
+export async function storeStates(db: Transaction, states: State[], minimumStake: bigint): Promise<bigint[]> {
+  if (states.length === 0) return []
+  const operators = await storeOperators(db, states, minimumStake)
+  await storeStakes(db, states)
+  const services = await storeServices(db, states)
+  const theirs = await db.$queryRaw<{ id: bigint }[]>`
+    SELECT id FROM "Service" WHERE "operatorAddress" = ANY(${operators}::text[])`
+  return [...services, ...theirs.map(({ id }) => id)]
+}
+
+async function storeOperators(db: Transaction, states: State[], minimumStake: bigint): Promise<string[]> {
+  const all = ofKind(states, 'operator')
+  const rows = all.flatMap(({ keys: [address], registered, hotKey, profileURI, stake = '0', createdAt }) => {
+    if (!registered) return []
+    const profileUri = storable(profileURI ?? registered.profileURI)
+    const active = BigInt(stake) >= minimumStake
+    return [{ address, hotKey: hotKey ?? registered.hotKey, profileUri, stake, active, createdAt }]
+  })
+  const gone = all.flatMap(({ keys, registered }) => (registered ? [] : [keys[0]]))
+  await db.$executeRaw`DELETE FROM "Operator" WHERE address = ANY(${gone}::text[])`
+  await db.$executeRaw`
+    WITH given AS (
+      SELECT * FROM json_to_recordset(${stringify(rows)}::json) AS given(address text, "hotKey" text,
+        "profileUri" text, stake numeric, active bool, "createdAt" timestamp)
+    ), changed AS (
+      UPDATE "Operator" o SET "hotKey" = g."hotKey", "profileUri" = g."profileUri", stake = g.stake, active = g.active,
+        name = CASE WHEN o."profileUri" = g."profileUri" THEN name END,
+        summary = CASE WHEN o."profileUri" = g."profileUri" THEN summary END,
+        links = CASE WHEN o."profileUri" = g."profileUri" THEN links ELSE '[]' END, "nextProfileAt" = 'epoch'
+      FROM given g WHERE o.address = g.address
+    )
+    INSERT INTO "Operator" (address, "hotKey", "profileUri", stake, active, "createdAt", delegated)
+    SELECT *, 0 FROM given WHERE NOT EXISTS (SELECT FROM "Operator" o WHERE o.address = given.address)`
+  return rows.map(({ address }) => address)
+}
+
+async function storeStakes(db: Transaction, states: State[]): Promise<void> {
+  const rows = ofKind(states, 'stake').map(({ keys: [operator, delegator], stake }) => ({
+    operator,
+    delegator,
+    amount: stake,
+  }))
+  await db.$executeRaw`
+    WITH given AS (
+      SELECT * FROM json_to_recordset(${stringify(rows)}::json) AS given(operator text, delegator text, amount numeric)
+    ), gone AS (
+      DELETE FROM "Stake" WHERE (operator, delegator) IN (SELECT operator, delegator FROM given WHERE amount IS NULL)
+    )
+    INSERT INTO "Stake" (operator, delegator, amount) SELECT * FROM given WHERE amount IS NOT NULL
+    ON CONFLICT (operator, delegator) DO UPDATE SET amount = excluded.amount`
+  await db.$executeRaw`
+    UPDATE "Operator" SET delegated = (SELECT coalesce(sum(amount), 0) FROM "Stake" WHERE operator = address)
+    WHERE address = ANY(${rows.map(({ operator }) => operator)}::text[])`
+}
+
+async function storeServices(db: Transaction, states: State[]): Promise<bigint[]> {
+  const all = ofKind(states, 'service').map((state) => ({ ...state, id: BigInt(state.keys[0]) }))
+  const gone = all.flatMap(({ id, listing }) => (listing ? [] : [id]))
+  await db.$executeRaw`DELETE FROM "Service" WHERE id = ANY(${gone}::bigint[])`
+  const rows = all.flatMap(({ id, listing, active = true, createdAt = new Date() }) => {
+    if (!listing) return []
+    return {
+      id,
+      operatorAddress: listing.operator,
+      category: boundedLine(listing.category, 64) || 'other',
+      endpoint: storable(listing.endpoint),
+      descriptorUri: storable(listing.descriptorURI),
+      descriptorHash: listing.descriptorHash,
+      price: listing.pricePerCall,
+      assets: listing.acceptedAssets,
+      active,
+      createdAt,
+      // Ahead of every routine probe.
+      nextProbeAt: new Date(0),
+      nextDescriptorAt: new Date(0),
+    }
+  })
+  const found = await db.service.findMany({ where: { id: { in: rows.map(({ id }) => id) } } })
+  const known = new Map(found.map((service) => [service.id, service]))
+  await db.service.createMany({ data: rows.filter(({ id }) => !known.has(id)) })
+  for (const row of rows) {
+    const was = known.get(row.id)
+    if (!was) continue
+    const isRedescribed = was.descriptorUri !== row.descriptorUri || was.descriptorHash !== row.descriptorHash
+    await db.service.update({
+      where: { id: row.id },
+      data: { ...row, failedProbes: 0, ...(isRedescribed && { name: null, summary: null, links: [] }) },
+    })
+    const changes = [
+      { tool: null, kind: 'price', before: units(was.price).toString(), after: row.price },
+      { tool: null, kind: 'endpoint', before: was.endpoint, after: row.endpoint },
+    ] as const
+    await recordChanges(
+      db,
+      row.id,
+      changes.filter(({ before, after }) => before !== after),
+    )
+  }
+  return rows.map(({ id }) => id)
+}

@@ -1,0 +1,100 @@
+import { stringify, zeroHash } from 'viem'
+import type { Transaction } from '../database.ts'
+import type { Event } from './events.ts'
+
+/** Stores the session events of the blocks above `after`. Returns the services whose totals changed. */
+export async function applySessions(db: Transaction, events: Event[], after: bigint): Promise<bigint[]> {
+  const opened: object[] = []
+  const closed: object[] = []
+  const rated: object[] = []
+  for (const event of events) {
+    const { block, at, txHash } = event
+    if (event.eventName === 'SessionOpened') {
+      const { sessionId, session } = event.args
+      const delegationId = session.delegationId === zeroHash ? null : session.delegationId
+      const expiresAt = new Date(session.expiresAt * 1000)
+      opened.push({ ...session, sessionId, delegationId, expiresAt, block, at, txHash })
+    } else if (event.eventName === 'SessionSettled') {
+      closed.push({ ...event.args, status: 'settled', block, at, txHash })
+    } else if (event.eventName === 'SessionReclaimed') {
+      const nothing = { amount: 0, protocolFee: 0, delegatorShare: 0 }
+      closed.push({ ...event.args, ...nothing, status: 'reclaimed', block, at, txHash })
+    } else if (event.eventName === 'Rated') {
+      rated.push({ ...event.args, block })
+    }
+  }
+  await db.$executeRaw`
+    INSERT INTO "Session" (id, "serviceId", operator, client, signer, asset, price, deposit, "delegationId",
+      "expiresAt", "openedBlock", "openedAt", "openedTx")
+    SELECT * FROM json_to_recordset(${stringify(opened)}::json) AS e("sessionId" bigint, "serviceId" bigint,
+      operator text, client text, signer text, asset text, price numeric, deposit numeric, "delegationId" text,
+      "expiresAt" timestamp, block bigint, at timestamp, "txHash" text)`
+  await db.$executeRaw`
+    UPDATE "Session" SET status = e.status, spent = amount, "protocolFee" = e."protocolFee",
+      "delegatorFee" = "delegatorShare", "closedBlock" = block, "closedAt" = at, "closedTx" = "txHash"
+    FROM json_to_recordset(${stringify(closed)}::json) AS e("sessionId" bigint, status "SessionStatus",
+      amount numeric, "protocolFee" numeric, "delegatorShare" numeric, block bigint, at timestamp, "txHash" text)
+    WHERE id = "sessionId"`
+  await db.$executeRaw`
+    UPDATE "Session" SET score = e.score, "ratedBlock" = block
+    FROM json_to_recordset(${stringify(rated)}::json) AS e("sessionId" bigint, score int, block bigint)
+    WHERE id = "sessionId"`
+  return tally(db, after, 1)
+}
+
+/** Forgets what the blocks above `after` did to sessions. Returns the services whose totals changed. */
+export async function undoSessions(db: Transaction, after: bigint): Promise<bigint[]> {
+  const changed = await tally(db, after, -1)
+  await db.session.deleteMany({ where: { openedBlock: { gt: after } } })
+  await db.session.updateMany({
+    where: { ratedBlock: { gt: after } },
+    data: { score: null, ratedBlock: null },
+  })
+  await db.session.updateMany({
+    where: { closedBlock: { gt: after } },
+    data: {
+      status: 'open',
+      spent: 0,
+      protocolFee: 0,
+      delegatorFee: 0,
+      closedAt: null,
+      closedBlock: null,
+      closedTx: null,
+    },
+  })
+  return changed
+}
+
+/** Adds the settlements and ratings above a block to the totals that pages read, or takes them out again. */
+export async function tally(db: Transaction, after: bigint, sign: 1 | -1): Promise<bigint[]> {
+  const settled = await db.$queryRaw<{ id: bigint }[]>`
+    WITH paid AS (
+      SELECT "serviceId", client, "closedAt"::date AS day, ${sign}::int AS sessions,
+        ${sign}::int * div(spent, price) AS calls, ${sign}::int * spent AS revenue
+      FROM "Session" WHERE "closedBlock" > ${after} AND spent > 0
+    ), days AS (
+      INSERT INTO "ServiceDay" AS d ("serviceId", day, calls, revenue)
+      SELECT "serviceId", day, sum(calls), sum(revenue) FROM paid GROUP BY 1, 2
+      ON CONFLICT ("serviceId", day) DO UPDATE SET calls = d.calls + excluded.calls, revenue = d.revenue + excluded.revenue
+    ), clients AS (
+      SELECT "serviceId", client, sum(sessions)::int AS sessions, sum(calls) AS calls, sum(revenue) AS revenue
+      FROM paid GROUP BY 1, 2
+    ), payers AS (
+      INSERT INTO "ServicePayer" AS p ("serviceId", client, sessions) SELECT "serviceId", client, sessions FROM clients
+      ON CONFLICT ("serviceId", client) DO UPDATE SET sessions = p.sessions + excluded.sessions RETURNING *
+    ), totals AS (
+      SELECT "serviceId", sum(calls) AS calls, sum(revenue) AS revenue,
+        sum((p.sessions > 0)::int - (p.sessions - c.sessions > 0)::int) AS payers
+      FROM clients c JOIN payers p USING ("serviceId", client) GROUP BY 1
+    )
+    UPDATE "Service" s SET calls = s.calls + t.calls, revenue = s.revenue + t.revenue, payers = s.payers + t.payers
+    FROM totals t WHERE id = "serviceId" RETURNING id`
+  const rated = await db.$queryRaw<{ id: bigint }[]>`
+    UPDATE "Service" SET ratings = ratings + ${sign}::int * t.count,
+      "ratingWeight" = "ratingWeight" + ${sign}::int * t.weight, "ratingSum" = "ratingSum" + ${sign}::int * t.points
+    FROM (
+      SELECT "serviceId", count(*), sum(spent) AS weight, sum(spent * score) AS points
+      FROM "Session" WHERE "ratedBlock" > ${after} GROUP BY 1
+    ) t WHERE id = "serviceId" RETURNING id`
+  return [...settled, ...rated].map(({ id }) => id)
+}

@@ -1,0 +1,48 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Logger } from 'pino'
+import { BaseError } from 'viem'
+import * as Deployment from '../sdk/protocol/Deployment.ts'
+import { guardedFetch } from '../sdk/system/guarded-fetch.ts'
+import type { Resources } from './context.ts'
+import { Follower } from './indexer/follower.ts'
+import { createProber } from './indexer/prober.ts'
+
+/** The server's background work, until `signal` aborts. Any number of workers can share one database. */
+export async function runWorker(
+  { env, db, chain }: Resources,
+  log: Logger,
+  signal: AbortSignal,
+): Promise<void> {
+  const isLocal = Deployment.isLocal(env.deployment)
+  const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {})
+
+  function report(job: string, error: unknown): void {
+    // viem's full message has the RPC's URL, which may hold a key.
+    const cause = error instanceof BaseError ? `${error.shortMessage} ${error.details ?? ''}` : String(error)
+    log.error({ job, cause }, 'failed; it will be tried again')
+  }
+
+  /** `work` answers true when it should run again at once. */
+  async function repeat(job: string, everyMs: number, work: () => Promise<unknown>): Promise<void> {
+    while (!signal.aborted) {
+      try {
+        if ((await work()) !== true) await pause(everyMs)
+      } catch (error) {
+        report(job, error)
+        await pause(2000)
+      }
+    }
+  }
+
+  const fetcher = guardedFetch({ allowLoopback: isLocal, maxBytes: 8_000_000 })
+  const follower = new Follower(db, chain, env.deployment)
+  const prober = createProber(db, { fetch: fetcher, ipfsGateway: env.ipfsGateway }, (error) =>
+    report('probe', error),
+  )
+  log.info({ chainId: env.deployment.chainId }, 'worker started')
+  await Promise.all([
+    repeat('index', isLocal ? 250 : 1000, () => follower.step()),
+    repeat('probe', 250, () => prober.startDue()),
+  ])
+  await prober.idle()
+}
