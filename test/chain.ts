@@ -1,0 +1,137 @@
+import {
+  type Address,
+  createTestClient,
+  encodeDeployData,
+  getAddress,
+  type Hex,
+  http,
+  type PrivateKeyAccount,
+  parseEther,
+} from 'viem'
+import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
+import { sendTransaction } from 'viem/actions'
+import { startAnvil } from '../cli/stack/anvil.ts'
+import * as Accounts from '../sdk/chain/Accounts.ts'
+import * as Budgets from '../sdk/chain/Budgets.ts'
+import * as Chain from '../sdk/chain/Chain.ts'
+import * as Deployer from '../sdk/chain/Deployer.ts'
+import * as DevKeys from '../sdk/chain/DevKeys.ts'
+import { bytecode } from '../sdk/chain/generated/bytecode/LocalWallet.ts'
+import { abi } from '../sdk/chain/generated/LocalWallet.ts'
+import * as Listing from '../sdk/chain/Listing.ts'
+import * as Sessions from '../sdk/chain/Sessions.ts'
+import * as Token from '../sdk/chain/Token.ts'
+import type { Service } from '../sdk/protocol/Service.ts'
+import type { Session } from '../sdk/protocol/Session.ts'
+import * as Voucher from '../sdk/protocol/Voucher.ts'
+
+/** A viem account that also shows its secret key. */
+export type Person = PrivateKeyAccount & { key: Hex }
+
+export type TestChain = Awaited<ReturnType<typeof startChain>>
+
+export function person(key = generatePrivateKey()): Person {
+  return { ...privateKeyToAccount(key), key }
+}
+
+/** A fresh anvil on a free port, with everything deployed. It is a `Chain`, so any module takes it. */
+export async function startChain() {
+  const anvil = await startAnvil()
+  const deployment = await Deployer.local(anvil.rpc)
+  const chain = Chain.connect(deployment)
+  const test = createTestClient({ mode: 'anvil', transport: http(anvil.rpc) })
+  const [deployer, operator, hotKey] = [role('deployer'), role('operator'), role('hotKey')]
+  const domain = { chainId: deployment.chainId, paymentManager: deployment.contracts.paymentManager }
+  let listings = 0
+
+  function role(name: DevKeys.Role): Person {
+    return person(DevKeys.key(deployment, name))
+  }
+
+  async function mint(address: Address, usdc: bigint) {
+    await Chain.send(chain, deployer, Token.mintCall(chain, address, usdc))
+  }
+
+  /** A new person with $1,000 and gas, unless told otherwise. */
+  async function buyer({ usdc = 1_000_000_000n, eth = parseEther('10') } = {}) {
+    const account = person()
+    await test.setBalance({ address: account.address, value: eth })
+    if (usdc > 0n) await mint(account.address, usdc)
+    return account
+  }
+
+  await mint(operator.address, 10_000_000n)
+
+  return {
+    ...chain,
+    test,
+    domain,
+    /** The contracts' administrator, who can also block an address in USDC. */
+    deployer,
+    /** The owner and the hot key of every service that names no other. */
+    operator,
+    hotKey,
+    mint,
+    buyer,
+    stop: anvil.stop,
+
+    /** A new service at $0.001 a call. */
+    service(options: Partial<Listing.Options> = {}): Promise<Service> {
+      return Listing.publish(chain, {
+        owner: operator,
+        hotKey,
+        category: `mcp:test-${++listings}`,
+        endpoint: (id) => `http://127.0.0.1:9/s/${id}/mcp`,
+        pricePerCall: 1000n,
+        ...options,
+      })
+    },
+
+    /** An open session, by default for 100 calls. A smart wallet's opens gaslessly. */
+    async session(
+      options: { buyer: Person | Chain.Signer; service: Service } & Partial<Sessions.Terms>,
+    ): Promise<Session> {
+      const { buyer, service, ...terms } = options
+      const { id: serviceId, pricePerCall: maxPrice } = service
+      const order = await Sessions.order(chain, { serviceId, maxPrice, deposit: maxPrice * 100n, ...terms })
+      await Chain.send(chain, deployer, await Sessions.gaslessOpenCall(chain, buyer, order))
+      return (await Sessions.find(chain, buyer.address, order)) as Session
+    },
+
+    async voucher(
+      signer: Chain.Signer,
+      sessionId: bigint,
+      cumulativeAmount: bigint,
+    ): Promise<Voucher.Signed> {
+      const voucher = { sessionId, cumulativeAmount }
+      return { ...voucher, signature: await signer.signTypedData(Voucher.typedData(domain, voucher)) }
+    },
+
+    /** Settles as the default operator would. */
+    settle: (voucher: Voucher.Signed) => Chain.send(chain, hotKey, Sessions.settleCall(chain, voucher)),
+
+    /** A funded account and its session key, which has no ETH. The budget is $10 unless told otherwise. */
+    async budget(options: Partial<Budgets.Grant> & { owner?: Person; key?: Person } = {}) {
+      const { owner = await buyer(), key = person(), ...limits } = options
+      const grant = { budget: 10_000_000n, ...limits }
+      await Chain.send(chain, deployer, await Accounts.fundAndGrantCall(chain, owner, key.address, grant))
+      return { owner, key, account: await Budgets.accountOf(chain, owner.address) }
+    },
+
+    /** An ERC-1271 wallet with $1,000, which signs with its owner's key. */
+    async smartWallet(): Promise<Chain.Signer & { owner: Person }> {
+      const owner = await buyer({ usdc: 0n })
+      const data = encodeDeployData({ abi, bytecode, args: [owner.address] })
+      const hash = await sendTransaction(chain.client, { account: owner, chain: null, data })
+      const { contractAddress } = await chain.client.waitForTransactionReceipt({ hash })
+      const address = getAddress(contractAddress as Address)
+      await mint(address, 1_000_000_000n)
+      return { address, owner, signTypedData: owner.signTypedData }
+    },
+
+    async travel(seconds: number) {
+      await test.increaseTime({ seconds })
+      await test.mine({ blocks: 1 })
+    },
+  }
+}
