@@ -1,5 +1,8 @@
 import { Command } from 'commander'
 import manifest from '../package.json' with { type: 'json' }
+import { up } from './commands/up.ts'
+import { worker } from './commands/worker.ts'
+import { registerNode } from './commands/node.ts'
 
 const program = new Command('farebox')
   .description('MCP tools for AI agents, paid per call in USDC.')
@@ -7,7 +10,7 @@ const program = new Command('farebox')
   .showHelpAfterError('Add --help to see the options and an example.')
 
 // Each command imports what it needs only when it runs, so that start-up stays quick.
-const commands: ((program: Command) => void)[] = []
+const commands: ((program: Command) => void)[] = [up, worker, registerNode]
 for (const register of commands) register(program)
 
 try {

@@ -5,7 +5,9 @@ export type { Logger }
 
 /** Signatures, keys and calldata are long hex; an RPC URL often holds an API key. Hashes are logged as fields. */
 function scrub(text: string): string {
-  return text.replace(/0x[0-9a-f]{64,}/gi, '0x…').replace(/(\b(?:https?|wss?):\/\/)(?:[^\s/@]*@)?([^\s/?#]+)\S*/g, '$1$2')
+  return text
+    .replace(/0x[0-9a-f]{64,}/gi, '0x…')
+    .replace(/(\b(?:https?|wss?):\/\/)(?:[^\s/@]*@)?([^\s/?#]+)\S*/g, '$1$2')
 }
 
 function describe(error: unknown): { type: string; message: string; stack?: string } {

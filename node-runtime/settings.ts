@@ -40,6 +40,14 @@ export const settingsSchema = z
     maxNesting: count.default(128),
     maxWaitingCalls: count.default(64),
     freeFailuresPerMinute: count.default(240),
+    /** Where revocations are looked up. Left out, they are the deployment's. */
+    relays: z.union([z.literal('none'), z.array(z.string())]).optional(),
+    /** Left out, all relays but one must answer. */
+    relayQuorum: count.optional(),
+    relayTimeoutSeconds: seconds.default(4),
+    actionSkewSeconds: seconds.default(120),
+    auditBytes: count.default(1024 * megabytes),
+    auditDays: z.number().positive().default(90),
     /** Names beside loopback and the services' endpoints under which the node may be reached. */
     hosts: z.array(z.string()).default([]),
     /** Web origins beside loopback that may call a node whose endpoints are all on loopback. */

@@ -98,8 +98,7 @@ class LoggedDatabase implements Database {
   #write(key: string, json: string): Promise<void> {
     if (this.#failure) throw this.#failure
     // LMDB would refuse it only at the next checkpoint, and at every start after that.
-    if (key.length > 333 && Buffer.byteLength(key) > 1000)
-      throw new RangeError('The key is too long.')
+    if (key.length > 333 && Buffer.byteLength(key) > 1000) throw new RangeError('The key is too long.')
     this.#changes.set(key, json)
     this.#payload += `${JSON.stringify(key)}\n${json}\n`
     this.#writes++

@@ -1,0 +1,118 @@
+import { type Hex, isAddressEqual, type Log, parseEventLogs } from 'viem'
+import type { Chain } from '../../sdk/chain/Chain.ts'
+import { abi } from '../../sdk/chain/generated/PaymentManager.ts'
+import { StoreError } from '../store/snapshot.ts'
+import { Turns } from '../store/turns.ts'
+import type { Cursor, VoucherStore } from '../store/voucher-store.ts'
+import type { ChainClock } from './clock.ts'
+
+/** What the node must hear about. Each may be told twice. */
+export interface ChainListener {
+  sessionsClosed(closed: { sessionId: bigint; txHash: Hex }[]): Promise<void>
+  listingsChanged(): Promise<void>
+  /** What was read at or after this block may no longer hold. */
+  doubt(sinceBlock: number): Promise<void>
+}
+
+/** Past this many blocks, reading each stored session is less work than reading the logs. */
+const longestCatchUp = 5000
+
+/** Follows the chain's head, so that open sessions can be cached and a call needs no RPC. */
+export class Follower {
+  /** The highest block seen. */
+  head = 0
+  readonly #chain: Chain
+  readonly #store: VoucherStore
+  readonly #clock: ChainClock
+  readonly #finalityBlocks: number
+  readonly #turns = new Turns<'follow'>()
+  #cursor: Cursor | undefined
+  /** Halved whenever the provider refuses a range. */
+  #logSpan = 1000
+
+  constructor(chain: Chain, store: VoucherStore, clock: ChainClock, finalityBlocks: number) {
+    this.#chain = chain
+    this.#store = store
+    this.#clock = clock
+    this.#finalityBlocks = finalityBlocks
+  }
+
+  async start(): Promise<void> {
+    const { chainId, contracts } = this.#chain.deployment
+    const stored = await this.#store.readCursor()
+    if (
+      stored &&
+      (stored.chainId !== chainId || !isAddressEqual(stored.paymentManager, contracts.paymentManager))
+    ) {
+      throw new StoreError(
+        `This store holds vouchers for ${stored.paymentManager} on chain ${stored.chainId}, not for ` +
+          `${contracts.paymentManager} on chain ${chainId}. Give each deployment its own folder.`,
+      )
+    }
+    const head = await this.#readHead()
+    this.#cursor = stored
+    if (!stored) await this.#moveTo(head)
+  }
+
+  /** Tells the listener of everything up to the present head. */
+  catchUp(listener: ChainListener): Promise<void> {
+    return this.#turns.take('follow', async () => {
+      const head = await this.#readHead()
+      const cursor = this.#cursor
+      if (!cursor || head.hash === cursor.hash) return
+      const isContinuous =
+        head.parentHash === cursor.hash || (head.number > cursor.block && (await this.#holds(cursor)))
+      if (isContinuous && head.number - cursor.block <= longestCatchUp) {
+        await this.#readLogs(cursor.block + 1, head.number, listener)
+      } else {
+        // A reorg is no deeper than finality. After a long absence, anything may have happened.
+        const isNear = Math.abs(head.number - cursor.block) <= this.#finalityBlocks
+        const since = isNear ? Math.max(0, Math.min(head.number, cursor.block) - this.#finalityBlocks) : 0
+        await listener.listingsChanged()
+        await listener.doubt(since)
+        if (isNear) await this.#readLogs(since, head.number, listener)
+      }
+      await this.#moveTo(head)
+    })
+  }
+
+  async #readHead(): Promise<{ number: number; hash: Hex; parentHash: Hex }> {
+    const { number, hash, parentHash, timestamp } = await this.#chain.client.getBlock()
+    if (hash !== this.#cursor?.hash || this.head === 0) this.#clock.observe(timestamp)
+    this.head = Number(number)
+    return { number: this.head, hash, parentHash }
+  }
+
+  async #holds({ block, hash }: Cursor): Promise<boolean> {
+    return (await this.#chain.client.getBlock({ blockNumber: BigInt(block) })).hash === hash
+  }
+
+  async #moveTo({ number, hash }: { number: number; hash: Hex }): Promise<void> {
+    const { chainId, contracts } = this.#chain.deployment
+    this.#cursor = { chainId, paymentManager: contracts.paymentManager, block: number, hash }
+    await this.#store.writeCursor(this.#cursor)
+  }
+
+  async #readLogs(first: number, last: number, listener: ChainListener): Promise<void> {
+    const { paymentManager, serviceRegistry } = this.#chain.deployment.contracts
+    for (let from = first; from <= last; ) {
+      const to = Math.min(last, from + this.#logSpan - 1)
+      let logs: Log[]
+      try {
+        const address = [paymentManager, serviceRegistry]
+        logs = await this.#chain.client.getLogs({ address, fromBlock: BigInt(from), toBlock: BigInt(to) })
+      } catch (error) {
+        if (to === from) throw error
+        this.#logSpan = Math.ceil((to - from) / 2)
+        continue
+      }
+      if (logs.some(({ address }) => isAddressEqual(address, serviceRegistry)))
+        await listener.listingsChanged()
+      const closes = parseEventLogs({ abi, logs, eventName: ['SessionSettled', 'SessionReclaimed'] })
+      await listener.sessionsClosed(
+        closes.map(({ args, transactionHash }) => ({ sessionId: args.sessionId, txHash: transactionHash })),
+      )
+      from = to + 1
+    }
+  }
+}

@@ -1,0 +1,85 @@
+import { LRUCache } from 'lru-cache'
+import { type Address, type Hex, verifyTypedData } from 'viem'
+import * as Budgets from '../../sdk/chain/Budgets.ts'
+import type { Chain } from '../../sdk/chain/Chain.ts'
+import * as Sessions from '../../sdk/chain/Sessions.ts'
+import type { Crypto } from '../../sdk/protocol/Crypto.ts'
+import { codes, RpcError, paymentReasons as reasons } from '../../sdk/protocol/RpcError.ts'
+import type { Session } from '../../sdk/protocol/Session.ts'
+import * as Voucher from '../../sdk/protocol/Voucher.ts'
+import { Allowance } from '../allowance.ts'
+
+type Refusal = (typeof reasons)['invalidSignature' | 'wrongSigner' | 'chainUnreachable']
+
+/** `pinned` can never be taken back. `revocable` rests on the client's ERC-1271. */
+export type Verdict = 'pinned' | 'revocable' | Refusal
+
+const wholeBytes = /^0x(?:[0-9a-f]{2})+$/i
+
+/** Judges signatures as the contract will, asking the chain only about contract wallets. */
+export class Signatures {
+  readonly #chain: Chain
+  readonly #domain: Voucher.Domain
+  readonly #vouchers: Voucher.Scheme
+  /** Short-lived, as an EOA can gain code through EIP-7702. */
+  readonly #hasCode = new LRUCache<Address, boolean>({ max: 10_000, ttl: 5000 })
+  /** Signatures that cost an RPC and turned out bad, by session. */
+  readonly #wastedReads = new Allowance(120, 60_000)
+
+  constructor(chain: Chain, crypto: Crypto) {
+    this.#chain = chain
+    this.#domain = {
+      chainId: chain.deployment.chainId,
+      paymentManager: chain.deployment.contracts.paymentManager,
+    }
+    this.#vouchers = Voucher.scheme(this.#domain, crypto)
+  }
+
+  judgeVoucher(session: Session, voucher: Voucher.Signed): Verdict | Promise<Verdict> {
+    const signer = this.#vouchers.recover(voucher)
+    if (signer === session.signer.toLowerCase()) return 'pinned'
+    if (!wholeBytes.test(voucher.signature)) return reasons.invalidSignature
+    return this.#askWallet(session, voucher, signer ? reasons.wrongSigner : reasons.invalidSignature)
+  }
+
+  /** Whether the session's signer, its client, or that account's owner signed a request to close it. */
+  async isCloseRequest(session: Session, signature: Hex): Promise<boolean> {
+    if (!wholeBytes.test(signature)) return false
+    const request = { ...Voucher.closeRequest(this.#domain, session.id), signature }
+    for (const address of [session.signer, session.client]) {
+      if (await verifyTypedData({ ...request, address }).catch(() => false)) return true
+    }
+    if (!(await this.#isContract(session.client)) || !this.#wastedReads.has(`close:${session.id}`))
+      return false
+    const owner = await Budgets.ownerOf(this.#chain, session.client)
+    const isSigned = await this.#chain.client.verifyTypedData({
+      ...request,
+      address: owner ?? session.client,
+    })
+    if (!isSigned) this.#wastedReads.use(`close:${session.id}`)
+    return isSigned
+  }
+
+  async #askWallet(session: Session, voucher: Voucher.Signed, refusal: Refusal): Promise<Verdict> {
+    const key = `${session.id}`
+    if (!this.#wastedReads.has(key)) {
+      throw new RpcError(codes.busy, 'too many bad signatures were sent for this session; wait a minute')
+    }
+    try {
+      if (!(await this.#isContract(session.client))) return refusal
+      if (await Sessions.acceptsVoucher(this.#chain, voucher)) return 'revocable'
+    } catch {
+      return reasons.chainUnreachable
+    }
+    this.#wastedReads.use(key)
+    return refusal
+  }
+
+  async #isContract(address: Address): Promise<boolean> {
+    const cached = this.#hasCode.get(address)
+    if (cached !== undefined) return cached
+    const hasCode = Boolean(await this.#chain.client.getCode({ address }))
+    this.#hasCode.set(address, hasCode)
+    return hasCode
+  }
+}

@@ -1,0 +1,61 @@
+import { RpcError } from '../../sdk/protocol/RpcError.ts'
+import type { NodeAuthority } from '../authority/node-authority.ts'
+import type { Logger } from '../log.ts'
+import type { Metrics } from '../metrics.ts'
+import type { ServedService, ServedTool } from '../served-service.ts'
+import type { Settings } from '../settings.ts'
+import { type CallControl, runTool } from '../tools/run.ts'
+import type { PaidCalls } from './paid-calls.ts'
+
+/** A call to a tool that exists. Everything else in it is as the buyer sent it. */
+export interface Call {
+  service: ServedService
+  tool: ServedTool
+  args: unknown
+  payment: unknown
+  action: unknown
+  idempotencyKey: string | undefined
+  control: CallControl
+}
+
+export interface GateParts {
+  /** Absent on a node with no chain, whose services are all free. */
+  paid: PaidCalls | undefined
+  authority: NodeAuthority
+  metrics: Metrics
+  settings: Settings
+  log: Logger
+}
+
+/** The only way to a tool. */
+export class Gate {
+  readonly #parts: GateParts
+
+  constructor(parts: GateParts) {
+    this.#parts = parts
+  }
+
+  /** The answer's JSON-RPC member. Rejects with an `RpcError` when the call is refused and nothing ran. */
+  async call(call: Call): Promise<string> {
+    const { paid, metrics } = this.#parts
+    const started = performance.now()
+    try {
+      return await (paid && call.service.listing.pricePerCall > 0n ? paid.call(call) : this.#free(call))
+    } catch (error) {
+      call.tool.meter.calls.refused++
+      if (error instanceof RpcError) metrics.refusals.inc({ code: error.code })
+      throw error
+    } finally {
+      metrics.callSeconds.observe((performance.now() - started) / 1000)
+    }
+  }
+
+  async #free(call: Call): Promise<string> {
+    const admission = await this.#parts.authority.check(call, undefined)
+    await admission?.commit()
+    const answer = await runTool(call.tool.tool, call.args, call.control, this.#parts)
+    call.tool.meter.calls[answer.succeeded ? 'served' : 'failed']++
+    admission?.finish(answer)
+    return answer.member
+  }
+}

@@ -1,0 +1,45 @@
+import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http'
+import type { Logger } from '../log.ts'
+import type { Access } from './access.ts'
+import { HttpError, sendJson } from './messages.ts'
+
+export type Handler = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>
+
+/** Handlers by path, then by method. */
+export type Routes = Record<string, { GET?: Handler; POST?: Handler }>
+
+export function createRouter(routes: Routes, access: Access, log: Logger): RequestListener {
+  const byPath = new Map(Object.entries(routes))
+
+  function dispatch(request: IncomingMessage, response: ServerResponse): void | Promise<void> {
+    const { url = '', method } = request
+    const route = byPath.get(url) ?? byPath.get(url.replace(/\/?(\?.*)?$/s, ''))
+    // A load balancer probes under whatever name it likes.
+    if (url !== '/live' || request.headers.origin) access.check(request, response)
+    if (!route) throw new HttpError(404, 'no such route; GET /services lists what this node serves')
+    const handler =
+      method === 'POST' ? route.POST : method === 'GET' || method === 'HEAD' ? route.GET : undefined
+    if (handler) return handler(request, response)
+    const allowed = Object.keys(route).join(', ')
+    response.setHeader('allow', allowed)
+    if (method !== 'OPTIONS') throw new HttpError(405, `this route takes ${allowed}`)
+    response.writeHead(204, {
+      'access-control-allow-methods': allowed,
+      'access-control-allow-headers': '*, authorization',
+      'access-control-max-age': '7200',
+    })
+    response.end()
+  }
+
+  return async (request, response) => {
+    try {
+      await dispatch(request, response)
+    } catch (error) {
+      if (!(error instanceof HttpError)) log.error({ err: error }, 'a request failed')
+      const { status, message } =
+        error instanceof HttpError ? error : { status: 500, message: 'internal error' }
+      if (response.headersSent) response.destroy()
+      else sendJson(response, status, { error: message })
+    }
+  }
+}

@@ -1,0 +1,146 @@
+import { randomUUID } from 'node:crypto'
+import type { IncomingMessage, ServerResponse } from 'node:http'
+import manifest from '../../package.json' with { type: 'json' }
+import * as Amount from '../../sdk/protocol/Amount.ts'
+import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
+import * as Wire from '../../sdk/protocol/Wire.ts'
+import type { Gate } from '../gate/gate.ts'
+import { HttpError, readJson } from '../http/messages.ts'
+import type { Handler } from '../http/router.ts'
+import type { Logger } from '../log.ts'
+import type { ServedService } from '../served-service.ts'
+import type { Settings } from '../settings.ts'
+import { CallControl, errorMember } from '../tools/run.ts'
+import { Reply } from './reply.ts'
+import { idOf, parseRequest, type RpcRequest } from './request.ts'
+import { handshakeRevisions, isStateless, statelessRevision } from './revisions.ts'
+import type { RunningCalls } from './running-calls.ts'
+
+export interface EndpointParts {
+  gate: Gate
+  running: RunningCalls
+  settings: Settings
+  log: Logger
+}
+
+const longestIdempotencyKey = 256
+const capabilities = { tools: {} }
+const ignoreProgress = (): void => {}
+
+/**
+ * One service's MCP endpoint. It dispatches by itself because an SDK server costs more per call than the whole
+ * gate, and drops `params.payment`.
+ */
+export function mcpEndpoint(
+  service: ServedService,
+  { gate, running, settings, log }: EndpointParts,
+): Handler {
+  async function callTool(
+    rpc: RpcRequest,
+    request: IncomingMessage,
+    response: ServerResponse,
+    reply: Reply,
+  ): Promise<string> {
+    const { id, params, meta } = rpc
+    const tool = service.tool(params.name)
+    const idempotencyKey = meta[Wire.meta.idempotencyKey] ?? undefined
+    if (idempotencyKey !== undefined && !isIdempotencyKey(idempotencyKey)) {
+      const message = `${Wire.meta.idempotencyKey} must be a string of 1 to ${longestIdempotencyKey} characters`
+      throw new RpcError(codes.invalidParams, message)
+    }
+    const { progressToken } = meta
+    const streams =
+      (typeof progressToken === 'string' || typeof progressToken === 'number') &&
+      request.headers.accept?.includes('text/event-stream')
+    const control = new CallControl(streams ? reply.stream(progressToken) : ignoreProgress)
+    // Only a retry can fetch a result after its connection drops. With no key there is none, so stop the work.
+    if (idempotencyKey === undefined) response.on('close', () => response.writableEnded || control.cancel())
+    running.add(control, { idempotencyKey, mcpSession: request.headers['mcp-session-id'], requestId: id })
+    try {
+      return await gate.call({
+        service,
+        tool,
+        args: params.arguments ?? {},
+        payment: params.payment ?? meta[Wire.meta.payment],
+        action: meta[Wire.meta.action],
+        idempotencyKey,
+        control,
+      })
+    } finally {
+      running.delete(control)
+    }
+  }
+
+  function describe({ method, params }: RpcRequest, response: ServerResponse, stateless: boolean): object {
+    const cacheable = stateless && { ttlMs: 0, cacheScope: 'public' }
+    const serverInfo = { name: 'farebox-node', version: manifest.version }
+    switch (method) {
+      case 'tools/list':
+        return { tools: service.definitions(), ...cacheable }
+      case 'ping':
+        return {}
+      case 'initialize': {
+        // The node keeps nothing under this id. It only tells one client's request ids from another's.
+        response.setHeader('mcp-session-id', randomUUID())
+        const protocolVersion =
+          handshakeRevisions.find((known) => known === params.protocolVersion) ?? handshakeRevisions[0]
+        return { protocolVersion, capabilities, serverInfo, instructions: instructions(service) }
+      }
+      case 'server/discover':
+        return {
+          supportedVersions: [statelessRevision],
+          capabilities,
+          instructions: instructions(service),
+          _meta: { 'io.modelcontextprotocol/serverInfo': serverInfo },
+          ...cacheable,
+        }
+      default:
+        throw new RpcError(codes.methodNotFound, `method not found: ${method.slice(0, 64)}`)
+    }
+  }
+
+  return async (request, response) => {
+    const reply = new Reply(response)
+    let status = 400
+    try {
+      const body = await readJson(request, settings.maxBodyBytes)
+      reply.id = idOf(body)
+      const rpc = parseRequest(body, settings.maxNesting)
+      const { method, params, meta } = rpc
+      if (method.startsWith('notifications/') && rpc.id === null) {
+        if (method === 'notifications/cancelled') {
+          const [idempotencyKey, mcpSession] = [
+            meta[Wire.meta.idempotencyKey],
+            request.headers['mcp-session-id'],
+          ]
+          running.cancel({ idempotencyKey, mcpSession, requestId: params.requestId })
+        }
+        return void response.writeHead(202).end()
+      }
+      reply.stateless = isStateless(request.headers, method, params.name, meta)
+      status = 200
+      if (method === 'tools/call') reply.end(await callTool(rpc, request, response, reply))
+      else reply.end(`"result":${JSON.stringify(describe(rpc, response, reply.stateless))}`)
+    } catch (error) {
+      if (error instanceof RpcError) return reply.end(errorMember(error), status)
+      if (error instanceof HttpError) {
+        const code = error.status === 413 ? codes.invalidRequest : codes.parse
+        return reply.end(errorMember(new RpcError(code, error.message)), error.status)
+      }
+      log.error({ err: error, service: service.id }, 'a call failed inside the node')
+      reply.end(errorMember(new RpcError(codes.internal, 'internal error')))
+    }
+  }
+}
+
+function isIdempotencyKey(value: unknown): value is string {
+  return typeof value === 'string' && value.length > 0 && value.length <= longestIdempotencyKey
+}
+
+function instructions({ listing }: ServedService): string {
+  if (listing.pricePerCall === 0n) return 'These tools are free.'
+  return (
+    `Each successful call costs ${Amount.format(listing.pricePerCall)}. Open a Farebox session for service ` +
+    `${listing.id} and send its voucher as params._meta["${Wire.meta.payment}"].`
+  )
+}

@@ -1,0 +1,46 @@
+import { attempt } from '../../sdk/protocol/Crypto.ts'
+import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
+import { isObject } from '../tools/run.ts'
+
+export type RequestId = string | number | null
+
+export interface RpcRequest {
+  id: RequestId
+  method: string
+  params: Record<string, unknown>
+  meta: Record<string, unknown>
+}
+
+const empty = Object.freeze({})
+
+/** The id to answer under, even when the rest of the request is wrong. */
+export function idOf(body: unknown): RequestId {
+  const id = isObject(body) ? body.id : undefined
+  return typeof id === 'string' || typeof id === 'number' ? id : null
+}
+
+export function parseRequest(body: unknown, maxNesting: number): RpcRequest {
+  if (!isObject(body) || body.jsonrpc !== '2.0' || typeof body.method !== 'string') {
+    const hint = Array.isArray(body)
+      ? 'batches are not supported'
+      : 'expected "jsonrpc":"2.0" and a string "method"'
+    throw new RpcError(codes.invalidRequest, `invalid request: ${hint}`)
+  }
+  const params: Record<string, unknown> = isObject(body.params) ? body.params : empty
+  // Some clients send object arguments as JSON text.
+  const { arguments: text } = params
+  if (typeof text === 'string') params.arguments = attempt(() => JSON.parse(text)) ?? text
+  if (isDeeperThan(params, maxNesting)) {
+    throw new RpcError(codes.invalidRequest, `invalid request: nested more than ${maxNesting} levels deep`)
+  }
+  return { id: idOf(body), method: body.method, params, meta: isObject(params._meta) ? params._meta : empty }
+}
+
+function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  if (levels < 0) return true
+  for (const child of Array.isArray(value) ? value : Object.values(value)) {
+    if (isDeeperThan(child, levels - 1)) return true
+  }
+  return false
+}

@@ -1,0 +1,133 @@
+import { setTimeout } from 'node:timers/promises'
+import pMap from 'p-map'
+import { type Address, formatEther, type LocalAccount } from 'viem'
+import type { Chain } from '../sdk/chain/Chain.ts'
+import * as Sender from '../sdk/chain/Sender.ts'
+import * as Amount from '../sdk/protocol/Amount.ts'
+import type { Crypto } from '../sdk/protocol/Crypto.ts'
+import * as Deployment from '../sdk/protocol/Deployment.ts'
+import type { NodeAuthority } from './authority/node-authority.ts'
+import { ChainClock } from './chain/clock.ts'
+import { type ChainListener, Follower } from './chain/follower.ts'
+import { SessionLookup } from './chain/session-lookup.ts'
+import { Signatures } from './chain/signatures.ts'
+import { Credit } from './gate/credit.ts'
+import { PaidCalls } from './gate/paid-calls.ts'
+import type { Logger } from './log.ts'
+import type { Metrics } from './metrics.ts'
+import type { Settings } from './settings.ts'
+import { Records } from './settler/records.ts'
+import { Redeemer } from './settler/redeemer.ts'
+import { requestSettlement, type SettleAnswer } from './settler/settle-requests.ts'
+import { Settler } from './settler/settler.ts'
+import { SmallSettlements } from './settler/small-settlements.ts'
+import type { SessionRecord, VoucherStore } from './store/voucher-store.ts'
+
+export interface PaymentParts {
+  chain: Chain
+  hotKey: LocalAccount
+  operator: Address
+  store: VoucherStore
+  crypto: Crypto
+  authority: NodeAuthority
+  serves(serviceId: bigint): boolean
+  refreshListings(): Promise<void>
+  metrics: Metrics
+  settings: Settings
+  log: Logger
+}
+
+export interface Payments {
+  calls: PaidCalls
+  settle(body: unknown, isOperator: boolean): Promise<SettleAnswer>
+  /** Brings the gauges up to date, before a scrape. */
+  measure(): Promise<void>
+  stop(): Promise<void>
+}
+
+/** Wires together everything of a node that needs a chain, and keeps it following and settling. */
+export async function startPayments(parts: PaymentParts): Promise<Payments> {
+  const { chain, hotKey, store, metrics, settings, log } = parts
+  const isLocal = Deployment.isLocal(chain.deployment)
+  const pollMs = (settings.pollSeconds ?? (isLocal ? 0.25 : 2)) * 1000
+  const clock = new ChainClock()
+  const follower = new Follower(chain, store, clock, settings.finalityBlocks)
+  await follower.start()
+
+  const sessions = new SessionLookup(chain, () => follower.head)
+  const records = new Records({ ...parts, follower })
+  const listener: ChainListener = {
+    listingsChanged: parts.refreshListings,
+    async sessionsClosed(closed) {
+      for (const { sessionId } of closed) sessions.forget(sessionId)
+      await pMap(closed, ({ sessionId, txHash }) => records.refresh(sessionId, txHash), { concurrency: 8 })
+    },
+    async doubt(sinceBlock) {
+      sessions.forgetAll()
+      const look = async ({ session, seenAtBlock, state }: SessionRecord): Promise<void> => {
+        if (seenAtBlock >= sinceBlock || state === 'missing') await records.refresh(session.id)
+      }
+      await pMap(store.records(), look, { concurrency: 8 })
+    },
+  }
+  const catchUp = (): Promise<void> => follower.catchUp(listener)
+
+  const sender = Sender.create({
+    client: chain.client,
+    chainId: chain.deployment.chainId,
+    account: hotKey,
+    storage: store.transactions,
+    onError: (error) => log.warn({ err: error }, 'a settlement could not be sent and will be tried again'),
+    pollMs,
+    bumpAfterMs: settings.feeBumpSeconds * 1000,
+    finalityBlocks: settings.finalityBlocks,
+  })
+  const small = new SmallSettlements(settings, settings.etherPrice ?? (isLocal ? 0n : Amount.parse('4000')))
+  const redeemer = new Redeemer({ ...parts, sender, records, small, clock, catchUp })
+  const credit = new Credit(settings)
+  const settler = new Settler({ ...parts, records, redeemer, follower, clock, credit })
+  const shared = {
+    ...parts,
+    sessions,
+    signatures: new Signatures(chain, parts.crypto),
+    clock,
+    credit,
+    settler,
+  }
+
+  const stopping = new AbortController()
+  /** A long outage is logged once, not at every poll. */
+  async function repeat(work: () => Promise<void>, complaint: string): Promise<void> {
+    for (let failing = false; !stopping.signal.aborted; ) {
+      try {
+        await work()
+        failing = false
+      } catch (error) {
+        if (!failing) log.warn({ err: error }, complaint)
+        failing = true
+      }
+      await setTimeout(pollMs, undefined, { signal: stopping.signal }).catch(() => {})
+    }
+  }
+  const loops = [
+    repeat(catchUp, 'the chain could not be followed; open sessions are still served'),
+    repeat(() => settler.sweep(), 'the stored sessions could not be reviewed'),
+  ]
+
+  return {
+    calls: new PaidCalls(shared),
+    settle: (body, isOperator) => requestSettlement(shared, body, isOperator),
+    async measure() {
+      metrics.sessions.set({ state: 'watched' }, settler.watched + redeemer.size)
+      metrics.sessions.set({ state: 'closing' }, redeemer.size)
+      metrics.block.set(follower.head)
+      const balance = chain.client.getBalance({ address: hotKey.address }).catch(() => undefined)
+      const wei = await Promise.race([balance, setTimeout(1000, undefined, { ref: false })])
+      if (wei !== undefined) metrics.gasBalance.set(Number(formatEther(wei)))
+    },
+    async stop() {
+      stopping.abort()
+      await Promise.all([...loops, redeemer.stop()])
+    },
+  }
+}

@@ -1,0 +1,68 @@
+import * as Wire from '../sdk/protocol/Wire.ts'
+import type { Access } from './http/access.ts'
+import { HttpError, readJson, send, sendJson } from './http/messages.ts'
+import type { Routes } from './http/router.ts'
+import { type EndpointParts, mcpEndpoint } from './mcp/endpoint.ts'
+import type { Metrics } from './metrics.ts'
+import type { Payments } from './payments.ts'
+import type { ServedService } from './served-service.ts'
+
+export interface RouteParts extends EndpointParts {
+  services: readonly ServedService[]
+  payments: Payments | undefined
+  access: Access
+  metrics: Metrics
+}
+
+const largestSettleRequest = 64 * 1024
+
+export function nodeRoutes(parts: RouteParts): Routes {
+  const { services, payments, access, metrics } = parts
+  const routes: Routes = {
+    '/live': { GET: (_request, response) => void response.end() },
+    '/services': {
+      GET(_request, response) {
+        sendJson(response, 200, services.map(describe))
+      },
+    },
+    '/settle': {
+      async POST(request, response) {
+        if (!payments) throw new HttpError(400, 'this node takes no payments')
+        const answer = await payments.settle(
+          await readJson(request, largestSettleRequest),
+          access.hasToken(request),
+        )
+        sendJson(response, 'queued' in answer ? 202 : 200, answer)
+      },
+    },
+    '/metrics': {
+      async GET(request, response) {
+        if (!access.hasToken(request)) {
+          response.setHeader('www-authenticate', 'Bearer')
+          throw new HttpError(401, "send the node's token as `Authorization: Bearer <token>`")
+        }
+        await payments?.measure()
+        send(response, 200, await metrics.registry.metrics(), metrics.registry.contentType)
+      },
+    },
+  }
+  for (const service of services) {
+    const route = { POST: mcpEndpoint(service, parts) }
+    routes['/mcp'] ??= route
+    routes[`/s/${service.id}/mcp`] = route
+  }
+  return routes
+}
+
+function describe({ listing }: ServedService): object {
+  const { id, category, descriptorURI, pricePerCall, acceptedAssets, endpoint, active } = listing
+  const entry = {
+    serviceId: id,
+    category,
+    descriptorURI,
+    pricePerCall,
+    acceptedAssets: [...acceptedAssets],
+    endpoint,
+  }
+  return Wire.listing.encode({ ...entry, active })
+}

@@ -1,0 +1,35 @@
+import { Allowance } from '../allowance.ts'
+import type { Settings } from '../settings.ts'
+import type { SessionRecord } from '../store/voucher-store.ts'
+
+/** About what one more session adds to a batch. */
+export const gasPerSettlement = 150_000n
+
+const hourMs = 3_600_000
+const wei = 10n ** 18n
+
+/** Limits settlements that earn less than their gas, so that opening and closing can't drain the hot key. */
+export class SmallSettlements {
+  readonly #etherPrice: bigint
+  readonly #perPayer: Allowance
+  readonly #perNode: Allowance
+
+  constructor(settings: Settings, etherPrice: bigint) {
+    this.#etherPrice = etherPrice
+    this.#perPayer = new Allowance(settings.smallSettlementsPerPayerHour, hourMs)
+    this.#perNode = new Allowance(settings.smallSettlementsPerHour, hourMs)
+  }
+
+  isSmall({ served, session }: SessionRecord, gasPrice: bigint): boolean {
+    const earned = (served * BigInt(10_000 - session.protocolFeeBps - session.delegatorShareBps)) / 10_000n
+    return earned * wei < gasPerSettlement * gasPrice * this.#etherPrice
+  }
+
+  /** Uses up one of the payer's small settlements, if it and the node have one left. */
+  admit({ session: { client } }: SessionRecord): boolean {
+    if (!this.#perPayer.has(client) || !this.#perNode.has('')) return false
+    this.#perPayer.use(client)
+    this.#perNode.use('')
+    return true
+  }
+}
