@@ -1,8 +1,14 @@
 import { Command } from 'commander'
 import manifest from '../package.json' with { type: 'json' }
+import { registerBudget } from './commands/budget.ts'
+import { registerCall } from './commands/call.ts'
+import { registerConnect } from './commands/connect.ts'
+import { registerMcp } from './commands/mcp.ts'
+import { registerNode } from './commands/node.ts'
+import { registerSearch } from './commands/search.ts'
+import { registerSessions } from './commands/sessions.ts'
 import { up } from './commands/up.ts'
 import { worker } from './commands/worker.ts'
-import { registerNode } from './commands/node.ts'
 
 const program = new Command('farebox')
   .description('MCP tools for AI agents, paid per call in USDC.')
@@ -10,7 +16,17 @@ const program = new Command('farebox')
   .showHelpAfterError('Add --help to see the options and an example.')
 
 // Each command imports what it needs only when it runs, so that start-up stays quick.
-const commands: ((program: Command) => void)[] = [up, worker, registerNode]
+const commands: ((program: Command) => void)[] = [
+  up,
+  worker,
+  registerNode,
+  registerConnect,
+  registerMcp,
+  registerSearch,
+  registerCall,
+  registerBudget,
+  registerSessions,
+]
 for (const register of commands) register(program)
 
 try {

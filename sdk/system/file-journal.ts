@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
+import { writePrivate } from './home.ts'
 
 const format = 1
 
@@ -37,23 +38,13 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
   let accepted = 0
 
   function generations(): number[] {
-    return fs.readdirSync(folder).flatMap((name) => (/^\d+\.log$/.test(name) ? [Number.parseInt(name, 10)] : []))
+    return fs
+      .readdirSync(folder)
+      .flatMap((name) => (/^\d+\.log$/.test(name) ? [Number.parseInt(name, 10)] : []))
   }
 
-  /** A link fails if another process got there first, and never shows a file half written. */
   function start(generation: number): void {
-    const draft = join(folder, `${writer}.draft`)
-    try {
-      fs.writeFileSync(draft, `${JSON.stringify({ format, entries: [...entries] })}\n`, { mode: 0o600 })
-      const fd = fs.openSync(draft, 'r+')
-      fs.fsyncSync(fd)
-      fs.closeSync(fd)
-      fs.linkSync(draft, pathOf(generation))
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error
-    } finally {
-      fs.rmSync(draft, { force: true })
-    }
+    writePrivate(pathOf(generation), `${JSON.stringify({ format, entries: [...entries] })}\n`, 'keep')
   }
 
   function open(): NonNullable<typeof log> {
@@ -96,7 +87,8 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
       const entry = parseLine<Value>(line)
       if (!entry) continue
       if ('format' in entry) {
-        if (entry.format > format) throw new JournalError(folder, `has format ${entry.format}; update Farebox`)
+        if (entry.format > format)
+          throw new JournalError(folder, `has format ${entry.format}; update Farebox`)
         entries = new Map(entry.entries)
         current.seq = 0
         current.limit = line.length + Math.max(slack, line.length)

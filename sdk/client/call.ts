@@ -1,0 +1,66 @@
+import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
+import canonicalize from 'canonicalize'
+import type { Crypto } from '../protocol/Crypto.ts'
+import type * as Voucher from '../protocol/Voucher.ts'
+import type * as Wire from '../protocol/Wire.ts'
+import { CallError } from './call-error.ts'
+import type { SessionRecord } from './ledger.ts'
+import { gist } from './plain-text.ts'
+
+export type Arguments = Record<string, unknown>
+
+/** What the client does on the way to a result, for showing to a person. */
+export type Step =
+  | { type: 'opening'; deposit: bigint }
+  | { type: 'opened'; session: SessionRecord }
+  | { type: 'request'; url: string; body: object }
+  | { type: 'response'; body: unknown }
+
+export interface CallOptions {
+  /** Asks the node to stop the tool. A result that was already charged is still returned. */
+  signal?: AbortSignal
+  onProgress?: (progress: Wire.Progress) => void
+  onStep?: (step: Step) => void
+  /** For a day, calls with one key share one payment and one result, whichever process makes them. */
+  idempotencyKey?: string
+  /** The most to pay. Without it, that is the price at which this service was first used. */
+  maxPrice?: bigint
+  /** A price that the buyer was shown. It bounds the payment too, but agrees to no rise. */
+  quotedPrice?: bigint
+}
+
+export interface Receipt {
+  result: Wire.ToolResult
+  /** 0 for a free service, and for a result with `isError`. */
+  cost: bigint
+  /** What paid for the result. */
+  voucher?: Voucher.Signed
+}
+
+export interface Call extends CallOptions {
+  serviceId: bigint
+  tool: string
+  args: Arguments
+  fingerprint: string
+  /** What the node sees of the idempotency key. */
+  key: string
+}
+
+export function describeCall({ sha256 }: Crypto, call: Omit<Call, 'fingerprint' | 'key'>): Call {
+  const hash = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)))
+  const { serviceId, tool, args, idempotencyKey } = call
+  try {
+    if (typeof args !== 'object' || args === null || Array.isArray(args)) throw new Error('not an object')
+    return {
+      ...call,
+      fingerprint: hash(`${serviceId} ${canonicalize([tool, args])}`),
+      key: idempotencyKey === undefined ? crypto.randomUUID() : hash(idempotencyKey),
+    }
+  } catch (cause) {
+    throw new CallError(
+      'invalid-call',
+      `A tool's arguments must be a JSON object (${gist(cause)}). Nothing was charged.`,
+      { cause },
+    )
+  }
+}

@@ -1,0 +1,5 @@
+export { type Buyer, openBuyer } from './bridge/buyer.ts'
+export { marketInfo, marketTools } from './bridge/market.ts'
+export { createNodeClient, type NodeClientOptions } from './node-client.ts'
+export { fileJournal } from './system/file-journal.ts'
+export { loadNativeCrypto } from './system/native-crypto.ts'
