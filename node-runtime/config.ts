@@ -22,6 +22,7 @@ const service = z.strictObject({
   /** `demo`, or the path of a module whose default export is an array of tools. */
   tools: z.string(),
   endpoint: z.url().optional(),
+  principals: z.array(z.string()).min(1).optional(),
 })
 
 const schema = z.strictObject({

@@ -1,5 +1,7 @@
 export { type Buyer, openBuyer } from './bridge/buyer.ts'
 export { marketInfo, marketTools } from './bridge/market.ts'
 export { createNodeClient, type NodeClientOptions } from './node-client.ts'
+export { openAuditLog, readAuditLog } from './system/audit-log.ts'
 export { fileJournal } from './system/file-journal.ts'
 export { loadNativeCrypto } from './system/native-crypto.ts'
+export { openWebSocket } from './system/web-socket.ts'

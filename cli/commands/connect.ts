@@ -10,6 +10,7 @@ interface Flags {
   demo?: true
   browser: boolean
   install?: McpClient[]
+  delegation?: string
 }
 
 const clients: McpClient[] = ['claude-code', 'claude-desktop', 'cursor']
@@ -38,6 +39,7 @@ export function registerConnect(
     .option('--daily-cap <dollars>', 'the most to spend in a day (default: the budget)')
     .option('--top-price <dollars>', 'the most to pay for a call (default: the budget)')
     .option('--demo', 'fund the budget with test money and no browser; local chain only')
+    .option('--delegation <file>', "make every call under this delegation to the machine's agent address")
     .option('--no-browser', 'print the link without opening it')
     .option('--install <clients>', `add the bridge to ${clients.join(', ')} or all`, readClients)
     .addHelpText(
@@ -56,7 +58,9 @@ export function registerConnect(
         text === undefined ? undefined : Amount.parse(text),
       )
       const home = homeFolder()
-      const { market } = await connect({
+      const { readAllObjects } = await import('../../sdk/system/json-file.ts')
+      const delegation = flags.delegation && (await readAllObjects(flags.delegation))
+      const pairing = await connect({
         home,
         market: flags.market,
         limits: { budget, dailyCap, topPrice },
@@ -68,7 +72,14 @@ export function registerConnect(
           if (flags.browser) await (await import('open')).default(link).catch(() => {})
         },
       })
-      console.log(`Paired with ${market}. The key is in ${home}.`)
+      console.log(`Paired with ${pairing.market}. The key is in ${home}.`)
+      const { agentOf } = await import('../../sdk/bridge/pairing.ts')
+      console.log(`The agent's address, for delegations, is ${agentOf(pairing).address}.`)
+      if (delegation) {
+        const { adoptDelegation } = await import('../../sdk/bridge/delegation.ts')
+        const { leaf } = await adoptDelegation(home, pairing, delegation)
+        console.log(`Calls are made under delegation ${leaf.id}, until ${leaf.envelope.expires_at}.`)
+      }
 
       // The folder is named because a desktop app doesn't see the variables of this shell.
       const launch = {

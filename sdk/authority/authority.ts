@@ -25,9 +25,11 @@ export interface AuthorityOptions {
 }
 
 /** Anyone can delegate to themselves, so a call must say whose delegations count. */
-export type Demand =
-  | { principals: readonly string[]; delegationId?: string }
-  | { principals?: readonly string[]; delegationId: string }
+export interface Demand {
+  principals: readonly string[] | 'anyone'
+  /** One link of the action's chain must have this id. */
+  delegationId?: string
+}
 
 export type Call = Invocation.Invocation & Demand & { /** The request's `params._meta`. */ meta: unknown }
 
@@ -45,6 +47,8 @@ export interface Authority {
   register(value: unknown): Promise<DelegationChain.DelegationChain>
   /** The revocation is in force when this resolves. */
   revoke(value: unknown): Promise<Revocation.Revocation>
+  /** The registered chain that ends in this link. */
+  find(id: string): Promise<DelegationChain.DelegationChain | undefined>
   /** Consumes nothing, so an action survives a later refusal such as a 402. */
   check(call: Call): Promise<Admission>
   /** `check`, then `commit`. */
@@ -92,11 +96,11 @@ export function createAuthority(options: AuthorityOptions): Authority {
     return registered
   }
 
-  async function load(leafId: string): Promise<Registered> {
+  async function load(leafId: string): Promise<Registered | undefined> {
     const links: Delegation[] = []
     for (let id: string | undefined = leafId; id; ) {
       const link = await store.link(id)
-      if (!link) throw new Refusal('unsigned', `Delegation ${leafId} is not registered here.`, 'unregistered')
+      if (!link) return undefined
       links.unshift(link)
       id = link.kind === 'agent-subdelegation' ? link.parent_id : undefined
     }
@@ -116,6 +120,13 @@ export function createAuthority(options: AuthorityOptions): Authority {
       throw new Refusal('unsigned', `This call needs a signed action in _meta["${Wire.meta.action}"].`)
     const action = Action.parse(stamp)
     const registered = verified.get(action.delegation_id) ?? (await load(action.delegation_id))
+    if (!registered) {
+      throw new Refusal(
+        'unsigned',
+        `Delegation ${action.delegation_id} is not registered here.`,
+        'unregistered',
+      )
+    }
     const { chain, revokers } = registered
     assertDemanded(chain, call)
     await assertUnrevoked(registered)
@@ -140,6 +151,7 @@ export function createAuthority(options: AuthorityOptions): Authority {
 
   return {
     check,
+    find: async (id) => (verified.get(id) ?? (await load(id)))?.chain,
     async admit(call) {
       const admission = await check(call)
       await admission.commit()
@@ -147,8 +159,7 @@ export function createAuthority(options: AuthorityOptions): Authority {
     },
     async register(value) {
       const chain = DelegationChain.verify(crypto, value)
-      // One that has yet to start may be registered ahead of time.
-      DelegationChain.assertCurrent(chain, Math.max(now(), chain.leaf.issuedAt))
+      DelegationChain.assertNotEnded(chain, now())
       await store.register(chain.links.map(({ envelope }) => envelope))
       await assertUnrevoked(remember(chain))
       return chain
@@ -185,15 +196,13 @@ function assertDemanded(
   { root, links }: DelegationChain.DelegationChain,
   { principals, delegationId }: Demand,
 ): void {
-  if (!principals && !delegationId)
-    throw new TypeError('Name the principals or the delegation whose actions count.')
   if (delegationId && !links.some(({ id }) => delegationId.replace(/^0x/, '') === id)) {
     throw new Refusal(
       'E_DELEGATION_MISMATCH',
       `This session takes only actions under delegation ${delegationId}.`,
     )
   }
-  if (principals && !principals.includes(root.principal)) {
+  if (principals !== 'anyone' && !principals.includes(root.principal)) {
     throw new Refusal('E_DELEGATION_MISMATCH', `This service takes no delegations from ${root.principal}.`)
   }
 }

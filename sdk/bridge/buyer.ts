@@ -4,6 +4,7 @@ import type { Stamper } from '../client/stamper.ts'
 import type { Timing } from '../client/timing.ts'
 import { createNodeClient } from '../node-client.ts'
 import { homeFolder } from '../system/home.ts'
+import { openStamper } from './delegation.ts'
 import { findGrant, type Granted, linkOf, loadPairing, type Pairing } from './pairing.ts'
 
 /** A paying client on the budget that this machine is paired with. */
@@ -21,8 +22,9 @@ export async function openBuyer(home = homeFolder(), timing?: Partial<Timing>): 
   if (!pairing) throw new UnpairedError(started)
   const { deployment, facilitator, account, sessionKey } = pairing
   const funder = budgetFunder({ deployment, facilitator, account, key: sessionKey })
-  const client = await createNodeClient({ deployment, funder, home, timing })
-  return { pairing, client, link: linkOf(pairing) }
+  const stamper = await openStamper(home, pairing)
+  const client = await createNodeClient({ deployment, funder, home, timing, stamper })
+  return { pairing, client, stamper, link: linkOf(pairing) }
 }
 
 export class UnpairedError extends Error {

@@ -103,7 +103,7 @@ function refusalOf({ chain, stamper }: Context, { limits }: Funds, service: Serv
   if (services.length > 0 && !services.includes(service.id))
     return `This budget doesn't cover service ${service.id}`
   if (delegationId && delegationId !== stamper?.delegationId) {
-    return `This budget pays only under delegation ${delegationId.slice(2)}, which is not loaded`
+    return `This budget pays only under delegation ${delegationId.slice(2)}, which is not loaded: run "farebox connect --delegation FILE" and start again`
   }
   return undefined
 }

@@ -230,7 +230,7 @@ class Audit {
 
   finish(): Report {
     const report = this.#report
-    for (const grant of this.#sawAction ? [] : this.#grants.rvalues()) {
+    for (const grant of this.#sawAction ? [] : [...this.#grants.values()].reverse()) {
       try {
         Verification.delegation(grant, this.#now)
         report.asOf = this.#asOfNow()

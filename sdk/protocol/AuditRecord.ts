@@ -44,7 +44,6 @@ export interface Refused {
   invocationHash?: string
   actionId?: string
   delegationId?: string
-  principal?: string
   payer?: string
 }
 

@@ -9,7 +9,8 @@ import { attempt, type Crypto } from './Crypto.ts'
 const file = z.object({ v: z.literal(1), type: z.enum(BitcoinAddress.types), wif: z.string() })
 
 /** The text of a new key file. P2WPKH is the quickest type to verify. */
-export function generate(crypto: Crypto, type: BitcoinAddress.Type = 'p2wpkh'): string {
+export function generate(crypto: Crypto): string {
+  const type = 'p2wpkh'
   const secretKey = secp256k1.utils.randomSecretKey()
   const { address } = Bip322.signer(crypto, secretKey, type)
   return `${JSON.stringify({ v: 1, type, address, wif: WIF().encode(secretKey) }, null, 2)}\n`

@@ -24,7 +24,7 @@ export interface DelegationChain {
 
 const wire = z.object({ delegation: z.unknown(), subdelegations: z.array(z.unknown()).nullish() })
 
-/** Takes a delegation, `{delegation, subdelegations}`, or an array of the links from the root outward. */
+/** Takes a delegation, `{delegation, subdelegations}`, or an array of those from the root outward. */
 export function verify(crypto: Crypto, value: unknown, mode?: Scope.Mode): DelegationChain {
   const [first, ...rest] = linksOf(value)
   assertDepth(rest.length)
@@ -40,7 +40,11 @@ export function verify(crypto: Crypto, value: unknown, mode?: Scope.Mode): Deleg
 }
 
 function linksOf(value: unknown): unknown[] {
-  if (Array.isArray(value)) return value
+  if (Array.isArray(value)) return value.flatMap(unwrap)
+  return unwrap(value)
+}
+
+function unwrap(value: unknown): unknown[] {
   if (!Envelope.isRecord(value) || 'kind' in value || !('delegation' in value)) return [value]
   const { delegation, subdelegations } = Envelope.parseShape(wire, value, 'delegation chain')
   return [delegation, ...(subdelegations ?? [])]
@@ -118,8 +122,14 @@ export function toWire({ root, links }: DelegationChain): Wire {
 }
 
 /** A link's window lies inside its parent's, so the leaf's is the whole chain's. */
-export function assertCurrent({ leaf }: DelegationChain, now: number): void {
-  const { issued_at, expires_at } = leaf.envelope
-  if (now < leaf.issuedAt) throw new Refusal('E_NOT_YET_VALID', `The delegation starts at ${issued_at}.`)
-  if (now >= leaf.expiresAt) throw new Refusal('E_EXPIRED', `The delegation ended at ${expires_at}.`)
+export function assertCurrent(chain: DelegationChain, now: number): void {
+  const { issuedAt, envelope } = chain.leaf
+  if (now < issuedAt) throw new Refusal('E_NOT_YET_VALID', `The delegation starts at ${envelope.issued_at}.`)
+  assertNotEnded(chain, now)
+}
+
+/** One that has yet to start may be registered or installed ahead of time. */
+export function assertNotEnded({ leaf }: DelegationChain, now: number): void {
+  if (now >= leaf.expiresAt)
+    throw new Refusal('E_EXPIRED', `The delegation ended at ${leaf.envelope.expires_at}.`)
 }

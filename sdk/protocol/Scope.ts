@@ -23,7 +23,7 @@ export interface Scope {
 /** `strict` knows only registered scopes and keys. `permissive` takes any, and they still constrain. */
 export type Mode = 'strict' | 'permissive'
 
-export const longest = 4096
+const longest = 4096
 
 const outline = /^([a-z][a-z0-9_]*:[a-z][a-z0-9_]*)(?:\((.*)\))?$/
 const term =
@@ -112,8 +112,15 @@ export function admits(granted: Scope, exercised: Scope): boolean {
   return granted.name === exercised.name && unmet(granted, exercised) === undefined
 }
 
-/** The first constraint of `granted` that `exercised` does not meet. */
-export function unmet(granted: Scope, exercised: Scope): Constraint | undefined {
+/** Refuses with `E_SCOPE_DENIED`, naming the limit that is not met. */
+export function assertAdmits(granted: Scope, exercised: Scope): void {
+  if (admits(granted, exercised)) return
+  const limit = granted.name === exercised.name ? unmet(granted, exercised) : undefined
+  const missed = format({ name: granted.name, constraints: limit ? [limit] : [] })
+  throw new Refusal('E_SCOPE_DENIED', `${quote(format(exercised))} is not within ${quote(missed)}.`)
+}
+
+function unmet(granted: Scope, exercised: Scope): Constraint | undefined {
   return granted.constraints.find((bound) => !meets(granted.name, bound, constraint(exercised, bound.key)))
 }
 

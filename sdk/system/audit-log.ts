@@ -160,6 +160,19 @@ export function openAuditLog(
   }
 }
 
+export function auditFolderIn(home: string): string {
+  return join(home, 'audit')
+}
+
+/** The log of this machine's own calls. What is waiting is written at exit. */
+export function openHomeAuditLog(home: string): AuditLog {
+  const log = openAuditLog(auditFolderIn(home), (error) =>
+    console.error(`farebox: the audit log could not be written: ${error}`),
+  )
+  process.once('exit', log.flush)
+  return log
+}
+
 /** Every whole record in a log's folder. A line that a crash or a busy writer left unfinished is skipped. */
 export async function* readAuditLog(folder: string): AsyncGenerator<AuditRecord.AuditRecord> {
   for (const path of filesIn(folder)) {
@@ -177,4 +190,16 @@ export async function* readAuditLog(folder: string): AsyncGenerator<AuditRecord.
       input.destroy()
     }
   }
+}
+
+/** JSON Lines, in pieces large enough to write efficiently. */
+export async function* toJsonLines(records: AsyncIterable<unknown>): AsyncGenerator<string> {
+  let text = ''
+  for await (const record of records) {
+    text += `${JSON.stringify(record)}\n`
+    if (text.length < 65_536) continue
+    yield text
+    text = ''
+  }
+  if (text) yield text
 }

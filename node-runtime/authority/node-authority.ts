@@ -1,0 +1,151 @@
+import { join } from 'node:path'
+import { type Authority, createAuthority } from '../../sdk/authority/authority.ts'
+import { tableAuthorityStore } from '../../sdk/authority/table-store.ts'
+import * as Action from '../../sdk/protocol/Action.ts'
+import * as AuditRecord from '../../sdk/protocol/AuditRecord.ts'
+import * as BitcoinAddress from '../../sdk/protocol/BitcoinAddress.ts'
+import { attempt, type Crypto } from '../../sdk/protocol/Crypto.ts'
+import * as Invocation from '../../sdk/protocol/Invocation.ts'
+import { Refusal } from '../../sdk/protocol/Refusal.ts'
+import type { Session } from '../../sdk/protocol/Session.ts'
+import type * as Voucher from '../../sdk/protocol/Voucher.ts'
+import * as Wire from '../../sdk/protocol/Wire.ts'
+import { type AuditLog, openAuditLog, readAuditLog } from '../../sdk/system/audit-log.ts'
+import { openWebSocket } from '../../sdk/system/web-socket.ts'
+import type { Call } from '../gate/gate.ts'
+import type { Logger } from '../log.ts'
+import type { NodeOptions } from '../options.ts'
+import type { Settings } from '../settings.ts'
+import type { Database } from '../store/database.ts'
+import type { Answer } from '../tools/run.ts'
+
+/** A call that authority has passed. Nothing is used up until `commit`. */
+export interface Admission {
+  /** Durably uses up the action, before the tool runs. Rejects with a 403 if another call used it first. */
+  commit(): Promise<void>
+  /** Told how the call ended, once its voucher, if it was charged, is durable. */
+  finish(answer: Answer, voucher?: Voucher.Signed, isRevocable?: boolean): void
+}
+
+const resultMember = '"result":'
+
+/** Decides which calls need an action, has the SDK's authority check them, and keeps the audit log. */
+export class NodeAuthority {
+  readonly delegations: Authority
+  readonly #crypto: Crypto
+  readonly #audit: AuditLog
+  readonly #auditFolder: string
+  readonly #domain: Voucher.Domain | undefined
+  /** By service id. */
+  readonly #principals = new Map<string, string[]>()
+
+  constructor(
+    { chain, services, folder }: NodeOptions,
+    {
+      database,
+      crypto,
+      settings,
+      log,
+    }: { database: Database; crypto: Crypto; settings: Settings; log: Logger },
+  ) {
+    for (const { id, principals } of services) {
+      if (principals) this.#principals.set(`${id}`, principals.map(BitcoinAddress.parse))
+    }
+    const urls = settings.relays ?? chain?.deployment.relays ?? []
+    if (urls.length === 0 && this.#principals.size > 0) {
+      throw new Error(
+        'A service that lists principals needs `relays` to look revocations up on. With "none", the node knows only of those that are posted to it.',
+      )
+    }
+    const timeout = settings.relayTimeoutSeconds * 1000
+    this.delegations = createAuthority({
+      crypto,
+      store: tableAuthorityStore(database),
+      relays:
+        urls === 'none' ? urls : { urls, connect: openWebSocket, quorum: settings.relayQuorum, timeout },
+      maxSkew: settings.actionSkewSeconds * 1000,
+    })
+    this.#crypto = crypto
+    this.#domain = chain && {
+      chainId: chain.deployment.chainId,
+      paymentManager: chain.deployment.contracts.paymentManager,
+    }
+    this.#auditFolder = join(folder, 'audit')
+    this.#audit = openAuditLog(
+      this.#auditFolder,
+      (error) => log.error({ err: error }, 'the audit log could not be written'),
+      { maxBytes: settings.auditBytes, maxAgeDays: settings.auditDays },
+    )
+  }
+
+  /**
+   * Rejects with a 403. Gives nothing when the call has no action and needs none. An action that nobody
+   * demands is checked all the same, so that a grant's limits and its revocation hold on a free service too.
+   */
+  check(call: Call, session: Session | undefined): Promise<Admission> | undefined {
+    const principals = this.#principals.get(call.service.id)
+    if (!principals && !session?.delegationId && call.action === undefined) return undefined
+    return this.#admit(call, session, principals ?? 'anyone')
+  }
+
+  async #admit(
+    call: Call,
+    session: Session | undefined,
+    principals: string[] | 'anyone',
+  ): Promise<Admission> {
+    const [server, tool] = [call.service.listing.endpoint, call.tool.name]
+    const refuse = (error: unknown): never => {
+      if (error instanceof Refusal) this.#recordRefusal(error, call, session)
+      throw error
+    }
+    const meta = { [Wire.meta.action]: call.action }
+    const { action, chain, commit } = await this.delegations
+      .check({ server, tool, arguments: call.args, meta, principals, delegationId: session?.delegationId })
+      .catch(refuse)
+    return {
+      commit: () => commit().catch(refuse),
+      finish: ({ member, succeeded }, voucher, isRevocable) => {
+        const result = member.startsWith(resultMember) && JSON.parse(member.slice(resultMember.length))
+        const signer = isRevocable ? undefined : session?.signer
+        this.#audit.call(chain, {
+          v: 1,
+          type: 'call',
+          at: new Date().toISOString(),
+          verdict: succeeded ? 'served' : 'failed',
+          server,
+          tool,
+          // Unsigned fields are a stranger's, and of any size.
+          action: Action.from(action, action.id, action.sig.value),
+          payer: session?.client,
+          voucher: voucher && this.#domain && AuditRecord.toVoucher({ ...voucher, ...this.#domain, signer }),
+          resultHash: result ? AuditRecord.resultHash(this.#crypto, result) : undefined,
+        })
+      },
+    }
+  }
+
+  #recordRefusal({ refusal }: Refusal, call: Call, session: Session | undefined): void {
+    const action = call.action ? attempt(() => Action.parse(call.action)) : undefined
+    const invocation = { server: call.service.listing.endpoint, tool: call.tool.name, arguments: call.args }
+    this.#audit.refusal({
+      v: 1,
+      type: 'refusal',
+      at: new Date().toISOString(),
+      code: refusal,
+      invocationHash: attempt(() => Invocation.content(this.#crypto, invocation).hash),
+      actionId: action?.id,
+      delegationId: action?.delegation_id,
+      payer: session?.client,
+    })
+  }
+
+  records(): AsyncIterable<AuditRecord.AuditRecord> {
+    this.#audit.flush()
+    return readAuditLog(this.#auditFolder)
+  }
+
+  close(): void {
+    this.delegations.close()
+    this.#audit.flush()
+  }
+}
