@@ -5,6 +5,8 @@ export default defineConfig({
     include: ['**/*.test.ts'],
     exclude: ['**/node_modules/**', 'dist/**', '.next*/**', 'e2e/**'],
     globalSetup: ['test/database-setup.ts'],
+    // By default a core is left idle, and these tests mostly wait for a chain or a database.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

@@ -59,6 +59,12 @@ const steps = {
     stamp: 'dist/cli/.stamp',
     run: () => run(process.execPath, ['--import', 'tsx', 'scripts/build-cli.ts']),
   },
+  bridge: {
+    says: 'Building the bridge',
+    inputs: [...shared, 'cli', 'scripts/build-bridge.ts'],
+    stamp: 'dist/bridge/.stamp',
+    run: () => run(process.execPath, ['--import', 'tsx', 'scripts/build-bridge.ts']),
+  },
   web: {
     says: 'Building the web app (a minute or so, once)',
     inputs: [...shared, 'app', 'public', 'next.config.js', 'proxy.ts', 'postcss.config.js'],

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs'
 import type { Hex } from 'viem'
+import { privateKeyToAddress } from 'viem/accounts'
 import * as z from 'zod'
+import * as DevKeys from '../sdk/chain/DevKeys.ts'
 import * as Deployment from '../sdk/protocol/Deployment.ts'
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' })
@@ -28,11 +30,6 @@ const variables = z.object({
     .regex(/^(0x)?[0-9a-f]{64}$/i, 'expected a private key of 64 hex digits')
     .transform((key): Hex => `0x${key.slice(-64)}`)
     .optional(),
-  FAREBOX_RELAYS: z
-    .string()
-    .transform((list) => list.split(/[\s,]+/).filter(Boolean))
-    .pipe(z.array(z.url({ protocol: /^wss?$/, error: 'expected ws or wss URLs, separated by commas' })))
-    .default([]),
   FAREBOX_IPFS_GATEWAY: httpUrl.optional(),
   FAREBOX_WALLETCONNECT_PROJECT_ID: z.string().optional(),
 })
@@ -48,7 +45,6 @@ export interface Environment {
   authSecret: string
   /** Without one, nothing is relayed or sponsored. */
   facilitatorKey?: Hex
-  relays: string[]
   ipfsGateway?: string
   walletConnectProjectId?: string
 }
@@ -61,14 +57,15 @@ export function parseEnvironment(source: Record<string, string | undefined>): En
     const lines = error.issues.map(({ path, message }) => `  ${path.join('.')}: ${message}`)
     throw new Error(`The environment needs mending (see docs/configuration.md):\n${lines.join('\n')}`)
   }
+  const facilitatorKey = data.FAREBOX_FACILITATOR_KEY
+  if (facilitatorKey) DevKeys.refuse(data.FAREBOX_DEPLOYMENT, privateKeyToAddress(facilitatorKey))
   return {
     databaseUrl: data.DATABASE_URL,
     deployment: data.FAREBOX_DEPLOYMENT,
     rpc: data.FAREBOX_RPC ?? data.FAREBOX_DEPLOYMENT.rpc,
     origin: new URL(data.NEXTAUTH_URL).origin,
     authSecret: data.NEXTAUTH_SECRET,
-    facilitatorKey: data.FAREBOX_FACILITATOR_KEY,
-    relays: data.FAREBOX_RELAYS,
+    facilitatorKey,
     ipfsGateway: data.FAREBOX_IPFS_GATEWAY,
     walletConnectProjectId: data.FAREBOX_WALLETCONNECT_PROJECT_ID,
   }

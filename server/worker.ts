@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { Logger } from 'pino'
-import { BaseError } from 'viem'
+import { createLogger } from '../node-runtime/index.ts'
 import * as Deployment from '../sdk/protocol/Deployment.ts'
 import { guardedFetch } from '../sdk/system/guarded-fetch.ts'
 import type { Resources } from './context.ts'
@@ -8,19 +7,13 @@ import { Follower } from './indexer/follower.ts'
 import { createProber } from './indexer/prober.ts'
 
 /** The server's background work, until `signal` aborts. Any number of workers can share one database. */
-export async function runWorker(
-  { env, db, chain }: Resources,
-  log: Logger,
-  signal: AbortSignal,
-): Promise<void> {
+export async function runWorker({ env, db, chain }: Resources, signal: AbortSignal): Promise<void> {
   const isLocal = Deployment.isLocal(env.deployment)
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {})
 
-  function report(job: string, error: unknown): void {
-    // viem's full message has the RPC's URL, which may hold a key.
-    const cause = error instanceof BaseError ? `${error.shortMessage} ${error.details ?? ''}` : String(error)
-    log.error({ job, cause }, 'failed; it will be tried again')
-  }
+  const log = createLogger()
+  const report = (job: string, err: unknown): void =>
+    log.error({ job, err }, 'failed; it will be tried again')
 
   /** `work` answers true when it should run again at once. */
   async function repeat(job: string, everyMs: number, work: () => Promise<unknown>): Promise<void> {

@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
 import type { TestProject } from 'vitest/node'
-import { packageRoot } from '../cli/stack/package-root.ts'
+import { migrationsFolder } from '../cli/stack/package-root.ts'
 import { migrate } from '../server/migrate.ts'
 import { type DatabaseServer, startDatabaseServer } from './database-server.ts'
 
@@ -18,7 +18,7 @@ export default async function setup(project: TestProject): Promise<() => Promise
   let url: Promise<string> | undefined
   async function start(): Promise<string> {
     server = await startDatabaseServer({ fsync: 'off', max_connections: '200' })
-    await migrate(server.url.replace(/postgres$/, 'template1'), `${packageRoot}prisma/migrations`)
+    await migrate(server.url.replace(/postgres$/, 'template1'), migrationsFolder)
     return server.url
   }
   const path = `/${crypto.randomUUID()}`

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { closeSync, mkdirSync, openSync, readFileSync, renameSync, statSync } from 'node:fs'
+import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { packageRoot } from './package-root.ts'
@@ -60,8 +60,12 @@ export class Supervisor {
     void this.keep(part, child)
   }
 
-  pid(name: string): number | undefined {
-    return [...this.running].find(([part]) => part.name === name)?.[1].pid
+  get isStopping(): boolean {
+    return this.stopping !== undefined
+  }
+
+  get pids(): Record<string, number> {
+    return Object.fromEntries([...this.running].map(([part, child]) => [part.name, child.pid as number]))
   }
 
   /** Has a path removed as soon as the stack goes down, or only once its parts have ended. */
@@ -73,6 +77,7 @@ export class Supervisor {
   /** Stops parts in the reverse of their order, so that each drains while what it needs is still there. */
   stop(): Promise<void> {
     this.stopping ??= (async () => {
+      for (const path of this.removeFirst) rmSync(path, { force: true })
       for (const part of this.order) {
         const child = this.running.get(part)
         if (!child) continue

@@ -4,10 +4,10 @@ import * as Wire from './Wire.ts'
 
 /** What `GET /api/market` answers. */
 export const info = z.object({
+  /** The chain, the contracts and the relays. */
   deployment: Deployment.schema,
   /** Absent when this marketplace pays nobody's gas. */
   facilitator: z.url().optional(),
-  relays: z.array(z.url()),
 })
 
 export type Info = z.output<typeof info>

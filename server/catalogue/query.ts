@@ -44,13 +44,18 @@ export async function understand(db: Database, text: string): Promise<Query | un
 }
 
 /** How many of the query's words a vector has. */
-export function matchCount(vector: Prisma.Sql, query: Query): Prisma.Sql {
+export function matchCount(vector: `${'t' | 'w'}."${'all' | 'title'}Words"`, query: Query): Prisma.Sql {
   return Prisma.join(
-    query.each.map((word) => Prisma.sql`(${vector} @@ ${word})::int`),
+    query.each.map((word) => Prisma.sql`(${Prisma.raw(vector)} @@ ${word})::int`),
     ' + ',
     '(',
     ')',
   )
+}
+
+/** How well the tool `t` fits: by the words that it has, and then by those in its name. */
+export function closeness(query: Query): Prisma.Sql {
+  return Prisma.sql`2 * ${matchCount('t."allWords"', query)} + ${matchCount('t."titleWords"', query)}`
 }
 
 /** The known words that are fewest slips away: one for a short word, two for a long one. A swap is one slip. */

@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { type Database, Prisma } from '../database.ts'
 import { type Card, toCard } from './card.ts'
-import { matchCount, type Query, understand } from './query.ts'
+import { closeness, matchCount, type Query, understand } from './query.ts'
 
 const pageSize = 24
 const toolsOnCard = 6
@@ -57,8 +57,8 @@ export async function searchServices(db: Database, input: Input): Promise<Search
       SELECT t.* FROM unnest(${ids}::bigint[]) id, LATERAL (
         SELECT "serviceId", name, left(description, 200) AS description,
           ${query ? Prisma.sql`"allWords" @@ ${query.any}` : Prisma.sql`false`} AS matches
-        FROM "Tool" WHERE "serviceId" = id
-        ORDER BY ${query ? Prisma.sql`"titleWords" @@ ${query.any} DESC,` : Prisma.empty} matches DESC, position
+        FROM "Tool" t WHERE "serviceId" = id
+        ORDER BY ${query ? Prisma.sql`${closeness(query)} DESC,` : Prisma.empty} position
         LIMIT ${toolsOnCard}
       ) t`,
   ])
@@ -92,8 +92,8 @@ async function findIds(
     live && Prisma.sql`s.live`,
   ].filter((condition) => !!condition)
   const relevance = query
-    ? Prisma.sql`${need === 'any' ? Prisma.sql`${matchCount(Prisma.raw('w."allWords"'), query)} DESC,` : Prisma.empty}
-        s.live DESC, ${matchCount(Prisma.raw('w."titleWords"'), query)} DESC,`
+    ? Prisma.sql`${need === 'any' ? Prisma.sql`${matchCount('w."allWords"', query)} DESC,` : Prisma.empty}
+        s.live DESC, ${matchCount('w."titleWords"', query)} DESC,`
     : Prisma.empty
   const from = Prisma.sql`FROM "Service" s
     ${query ? Prisma.sql`JOIN "ServiceWords" w ON w."serviceId" = s.id` : Prisma.empty}

@@ -3,7 +3,7 @@ import type * as Wire from '../../sdk/protocol/Wire.ts'
 import { type Database, Prisma } from '../database.ts'
 import type { Tool } from '../generated/client.ts'
 import { toCard } from './card.ts'
-import { matchCount, type Query, understand } from './query.ts'
+import { closeness, type Query, understand } from './query.ts'
 
 const columns = Prisma.sql`t."serviceId", t.name, t.title, t.description, t."inputSchema", t."outputSchema",
   t."readOnly", t.idempotent, t.position`
@@ -64,8 +64,7 @@ async function find(db: Database, from: Prisma.Sql, query: Query | undefined, co
   return db.$queryRaw`
     SELECT t."serviceId", t.name FROM (${Prisma.join(candidates, ' UNION ')}) candidate
       JOIN "Tool" t USING ("serviceId", name) JOIN "Service" s ON s.id = t."serviceId"
-    ORDER BY 2 * ${matchCount(Prisma.raw('t."allWords"'), query)} + ${matchCount(Prisma.raw('t."titleWords"'), query)} DESC,
-      ${bestFirst}
+    ORDER BY ${closeness(query)} DESC, ${bestFirst}
     LIMIT ${count}`
 }
 

@@ -1,0 +1,81 @@
+import { existsSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import { join } from 'node:path'
+import pg from 'pg'
+import { programAt } from '../../sdk/system/program.ts'
+import { packageRoot } from './package-root.ts'
+import type { Part } from './supervisor.ts'
+
+type Environment = Record<string, string>
+
+export function loopback(port: number): string {
+  return `http://127.0.0.1:${port}`
+}
+
+async function answers(url: string): Promise<boolean> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(60_000) })
+  await response.arrayBuffer()
+  return response.ok
+}
+
+function program(path: string, ...args: string[]): Pick<Part, 'command' | 'args'> {
+  const { execArgv, file } = programAt(import.meta.url, path)
+  return { command: process.execPath, args: [...execArgv, file, ...args] }
+}
+
+export function relayPart(folder: string, port: number): Part {
+  return {
+    name: 'relay',
+    ...program('./relay-main', `--port=${port}`, `--data=${join(folder, 'relay')}`),
+    isReady: () => answers(loopback(port)),
+  }
+}
+
+export function nodePart(folder: string, port: number): Part {
+  return {
+    name: 'node',
+    ...program('./node-main', folder, String(port)),
+    isReady: () => answers(`${loopback(port)}/live`),
+  }
+}
+
+/** Ready once the index has reached the block that was the chain's head when it started. */
+export function workerPart(env: Environment, head: () => Promise<bigint>): Part {
+  let target = 0n
+  return {
+    name: 'worker',
+    ...program('../main', 'worker'),
+    env,
+    async prepare() {
+      target = await head()
+    },
+    async isReady() {
+      const client = new pg.Client(env.DATABASE_URL)
+      await client.on('error', () => {}).connect()
+      try {
+        const { rows } = await client.query('SELECT coalesce(max(number), -1) AS number FROM "Checkpoint"')
+        return BigInt(rows[0].number) >= target
+      } finally {
+        await client.end()
+      }
+    },
+  }
+}
+
+export function assertWebIsBuilt(): void {
+  if (!existsSync(join(packageRoot, process.env.FAREBOX_WEB_DIST ?? '.next', 'BUILD_ID'))) {
+    throw new Error(`The web app is not built. Run \`npm start\` in ${packageRoot}, which builds it.`)
+  }
+}
+
+export function webPart(env: Environment, port: number, isDev: boolean): Part {
+  const next = createRequire(import.meta.url).resolve('next/dist/bin/next')
+  return {
+    name: 'web',
+    command: process.execPath,
+    args: [next, isDev ? 'dev' : 'start', '--hostname=127.0.0.1', `--port=${port}`],
+    cwd: packageRoot,
+    env: { ...env, NODE_ENV: isDev ? 'development' : 'production', NEXT_TELEMETRY_DISABLED: '1' },
+    isReady: () => answers(`${loopback(port)}/api/market`),
+  }
+}

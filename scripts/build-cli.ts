@@ -1,0 +1,28 @@
+// Bundles the command line into dist/cli. One file a library loads several times faster than its hundreds.
+import { rm } from 'node:fs/promises'
+import { build } from 'esbuild'
+
+await rm('dist/cli', { recursive: true, force: true })
+await build({
+  // Those that run as processes of their own are found by `programAt`.
+  entryPoints: [
+    'cli/main.ts',
+    'cli/stack/node-main.ts',
+    'cli/stack/relay-main.ts',
+    'node-runtime/packs/pack-worker.ts',
+  ],
+  entryNames: '[name]',
+  outdir: 'dist/cli',
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  // These find native code, WebAssembly or scripts beside their own files.
+  external: ['@prisma/client', 'lmdb', 'secp256k1', 'tiny-secp256k1', 'workerpool', 'pino', 'pg'],
+  // Bundled CommonJS libraries still require Node's own modules.
+  banner: {
+    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+  },
+  logLevel: 'warning',
+})

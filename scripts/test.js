@@ -1,0 +1,26 @@
+// `npm test`. The Solidity compiler uses one core, so the contracts' tests run beside everything else.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+
+/** @type {string[]} */
+const failed = []
+
+/** @param {string} name @param {string[]} args @param {boolean} [isBeside] holds its output until it ends */
+async function run(name, args, isBeside = false) {
+  const child = spawn(process.execPath, args, { stdio: isBeside ? 'pipe' : 'inherit' })
+  let output = ''
+  for (const stream of [child.stdout, child.stderr]) stream?.on('data', (chunk) => (output += chunk))
+  const [code] = await once(child, 'close')
+  process.stdout.write(output)
+  if (code !== 0) failed.push(name)
+  return code === 0
+}
+
+const contracts = run('contracts', ['--import', 'tsx', 'contracts/scripts/forge.ts', 'test'], true)
+if (await run('build', ['scripts/prepare.js', 'cli', 'bridge', 'web'])) {
+  await run('vitest', ['node_modules/vitest/vitest.mjs', 'run'])
+  await run('playwright', ['node_modules/@playwright/test/cli.js', 'test'])
+}
+await contracts
+console.log(failed.length > 0 ? `\nFailed: ${failed.join(', ')}.` : '\nAll tests passed.')
+process.exitCode = failed.length > 0 ? 1 : 0

@@ -1,0 +1,50 @@
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { zeroAddress } from 'viem'
+import { afterAll, expect, test } from 'vitest'
+import * as DevKeys from '../sdk/chain/DevKeys.ts'
+import * as Deployment from '../sdk/protocol/Deployment.ts'
+import { parseEnvironment } from './environment.ts'
+
+const folder = mkdtempSync(join(tmpdir(), 'farebox-environment-'))
+afterAll(() => rmSync(folder, { recursive: true }))
+
+const names = Object.keys(Deployment.schema.shape.contracts.shape)
+const contracts = Object.fromEntries(names.map((name) => [name, zeroAddress]))
+const deployment = { chainId: 8453, rpc: 'https://public.test', treasury: zeroAddress, contracts }
+const good = {
+  DATABASE_URL: 'postgresql://farebox:secret@database.test/farebox',
+  FAREBOX_DEPLOYMENT: join(folder, 'deployment.json'),
+  NEXTAUTH_URL: 'https://market.test',
+  NEXTAUTH_SECRET: 's'.repeat(32),
+}
+writeFileSync(good.FAREBOX_DEPLOYMENT, `\ufeff${JSON.stringify(deployment)}\r\n`)
+
+test('values as people save them read as clean ones', () => {
+  const typed = {
+    ...good,
+    NEXTAUTH_URL: ' https://market.test/\r',
+    FAREBOX_RPC: '',
+    FAREBOX_FACILITATOR_KEY: ' ',
+  }
+  expect(parseEnvironment(typed)).toEqual(parseEnvironment(good))
+})
+
+test('a private RPC stays out of the public deployment', () => {
+  const env = parseEnvironment({ ...good, FAREBOX_RPC: 'https://private.test/key' })
+  expect([env.rpc, env.deployment.rpc]).toEqual(['https://private.test/key', 'https://public.test'])
+})
+
+test('every wrong variable is named at once, without its value', () => {
+  const parse = () => parseEnvironment({ NEXTAUTH_SECRET: 'hunter2', FAREBOX_FACILITATOR_KEY: 'hunter2' })
+  expect(parse).toThrow(
+    /DATABASE_URL.*FAREBOX_DEPLOYMENT.*NEXTAUTH_URL.*NEXTAUTH_SECRET.*FAREBOX_FACILITATOR_KEY/s,
+  )
+  expect(parse).not.toThrow(/hunter2/)
+})
+
+test('a development key is refused off the local chain', () => {
+  const key = DevKeys.key({ chainId: Deployment.localChainId }, 'facilitator')
+  expect(() => parseEnvironment({ ...good, FAREBOX_FACILITATOR_KEY: key })).toThrow('Development keys')
+})
