@@ -52,10 +52,7 @@ export async function fundAndGrantCall(
   grant: Budgets.Grant,
 ): Promise<Chain.Call> {
   const limits = Budgets.toStruct(grant)
-  const selector = toFunctionSelector(getAbiItem({ abi, name: 'fundAndGrant' }))
-  const layout = [{ type: 'bytes4' }, ...getAbiItem({ abi, name: 'grant' }).inputs] as const
-  const nonce = keccak256(encodeAbiParameters(layout, [selector, key, limits]))
-  const { validBefore, signature } = await payIn(chain, owner, limits.budget, nonce)
+  const { validBefore, signature } = await payIn(chain, owner, limits.budget, grantNonce(key, limits))
   const args = [owner.address, key, limits, validBefore, signature] as const
   const data = encodeFunctionData({ abi: factoryAbi, functionName: 'fundAndGrant', args })
   return { to: chain.deployment.contracts.accountFactory, data }
@@ -69,12 +66,22 @@ export async function topUpCall(
   amount: bigint,
 ): Promise<Chain.Call> {
   const salt = bytesToHex(random(32))
-  const selector = toFunctionSelector(getAbiItem({ abi, name: 'topUp' }))
-  const layout = parseAbiParameters('bytes4, address, bytes32')
-  const nonce = keccak256(encodeAbiParameters(layout, [selector, key, salt]))
-  const { to, validBefore, signature } = await payIn(chain, owner, amount, nonce)
+  const { to, validBefore, signature } = await payIn(chain, owner, amount, topUpNonce(key, salt))
   const args = [key, amount, salt, validBefore, signature] as const
   return { to, data: encodeFunctionData({ abi, functionName: 'topUp', args }) }
+}
+
+/** The EIP-3009 nonce that binds a payment to a key and its limits. */
+export function grantNonce(key: Address, limits: ReturnType<typeof Budgets.toStruct>): Hex {
+  const selector = toFunctionSelector(getAbiItem({ abi, name: 'fundAndGrant' }))
+  const layout = [{ type: 'bytes4' }, ...getAbiItem({ abi, name: 'grant' }).inputs] as const
+  return keccak256(encodeAbiParameters(layout, [selector, key, limits]))
+}
+
+export function topUpNonce(key: Address, salt: Hex): Hex {
+  const selector = toFunctionSelector(getAbiItem({ abi, name: 'topUp' }))
+  const layout = parseAbiParameters('bytes4, address, bytes32')
+  return keccak256(encodeAbiParameters(layout, [selector, key, salt]))
 }
 
 async function payIn(

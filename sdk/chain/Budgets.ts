@@ -81,14 +81,20 @@ export async function ownerOf(chain: Chain.Chain, account: Address): Promise<Add
   return owner === zeroAddress ? undefined : owner
 }
 
-/** The accounts that have granted a key since a block, earliest first. Anyone can grant any key. */
-export async function grantors(chain: Chain.Chain, key: Address, fromBlock: bigint): Promise<Address[]> {
+/** The accounts that have granted a key in a range of blocks, earliest first. Anyone can grant any key. */
+export async function grantors(
+  chain: Chain.Chain,
+  key: Address,
+  fromBlock: bigint,
+  toBlock?: bigint,
+): Promise<Address[]> {
   const filter = {
     ...factory(chain),
     eventName: 'KeyGranted',
     args: { key },
     strict: true,
     fromBlock,
+    toBlock,
   } as const
   return [...new Set((await chain.client.getContractEvents(filter)).map(({ args }) => args.account))]
 }

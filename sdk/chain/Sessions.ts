@@ -131,6 +131,11 @@ export async function open(chain: Chain.Chain, wallet: Chain.Wallet, order: Orde
   return session
 }
 
+/** The EIP-3009 nonce that binds a payment to every term of its order. */
+export function orderNonce(order: Order): Hex {
+  return keccak256(encodeAbiParameters(getAbiItem({ abi, name: 'openOrder' }).inputs, [order]))
+}
+
 /** Asks the client for one signature, and returns a call that anyone can send to open its session. */
 export async function gaslessOpenCall(
   chain: Chain.Chain,
@@ -143,7 +148,7 @@ export async function gaslessOpenCall(
     to,
     value: order.deposit,
     validBefore: order.deadline,
-    nonce: keccak256(encodeAbiParameters(getAbiItem({ abi, name: 'openOrder' }).inputs, [order])),
+    nonce: orderNonce(order),
   })
   const args = [client.address, order, signature] as const
   return { to, data: encodeFunctionData({ abi, functionName: 'openWithAuthorization', args }) }

@@ -7,6 +7,9 @@ CREATE TYPE "ChangeKind" AS ENUM ('added', 'removed', 'description', 'schema', '
 -- CreateEnum
 CREATE TYPE "SessionStatus" AS ENUM ('open', 'settled', 'reclaimed');
 
+-- CreateEnum
+CREATE TYPE "RelayStatus" AS ENUM ('pending', 'confirmed', 'failed');
+
 -- CreateTable
 CREATE TABLE "KeyName" (
     "owner" TEXT NOT NULL,
@@ -229,6 +232,37 @@ CREATE TABLE "SessionKey" (
 );
 
 -- CreateTable
+CREATE TABLE "RelayJob" (
+    "id" TEXT NOT NULL,
+    "subject" TEXT NOT NULL,
+    "plan" JSONB NOT NULL,
+    "status" "RelayStatus" NOT NULL DEFAULT 'pending',
+    "txHash" TEXT,
+    "reason" TEXT,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "RelayJob_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "RelayGas" (
+    "day" INTEGER NOT NULL,
+    "payer" TEXT NOT NULL,
+    "gas" BIGINT NOT NULL,
+
+    CONSTRAINT "RelayGas_pkey" PRIMARY KEY ("day","payer")
+);
+
+-- CreateTable
+CREATE TABLE "RelayTransaction" (
+    "sender" TEXT NOT NULL,
+    "nonce" INTEGER NOT NULL,
+    "entry" JSONB NOT NULL,
+
+    CONSTRAINT "RelayTransaction_pkey" PRIMARY KEY ("sender","nonce")
+);
+
+-- CreateTable
 CREATE TABLE "SpentNonce" (
     "nonce" TEXT NOT NULL,
     "expiresAt" TIMESTAMP(3) NOT NULL,
@@ -310,6 +344,12 @@ CREATE INDEX "SessionKey_key_idx" ON "SessionKey"("key");
 
 -- CreateIndex
 CREATE INDEX "SessionKey_grantedBlock_idx" ON "SessionKey"("grantedBlock");
+
+-- CreateIndex
+CREATE INDEX "RelayJob_subject_idx" ON "RelayJob"("subject");
+
+-- CreateIndex
+CREATE INDEX "RelayJob_status_createdAt_idx" ON "RelayJob"("status", "createdAt");
 
 -- CreateIndex
 CREATE INDEX "SpentNonce_expiresAt_idx" ON "SpentNonce"("expiresAt");
