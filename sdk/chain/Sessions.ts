@@ -83,8 +83,8 @@ export async function get(
 }
 
 /** Ids run from 1 to this. */
-export function count(chain: Chain.Chain): Promise<bigint> {
-  return chain.client.readContract({ ...contract(chain), functionName: 'sessionCount' })
+export function count(chain: Chain.Chain, blockNumber?: bigint): Promise<bigint> {
+  return chain.client.readContract({ ...contract(chain), functionName: 'sessionCount', blockNumber })
 }
 
 /** Store the order before sending it. Then `find` tells what became of it, whatever crashed in between. */
