@@ -2,7 +2,13 @@ import { cpus } from 'node:os'
 import { Command } from 'commander'
 import { isMiss, line, type Suite } from './report.ts'
 
-const suites: Record<string, () => Promise<{ run: Suite }>> = {}
+const suites: Record<string, () => Promise<{ run: Suite }>> = {
+  search: () => import('./suites/search.ts'),
+  indexer: () => import('./suites/indexer.ts'),
+  'start-up': () => import('./suites/start-up.ts'),
+
+  'paid-call': () => import('./suites/paid-call.ts'),
+}
 
 const command = new Command('npm run bench --')
   .argument('[suites...]', `any of ${Object.keys(suites).join(', ')}; all by default`)

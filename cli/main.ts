@@ -6,6 +6,7 @@ import { registerBudget } from './commands/budget.ts'
 import { registerCall } from './commands/call.ts'
 import { registerConnect } from './commands/connect.ts'
 import { registerDelegate } from './commands/delegate.ts'
+import { registerDemo } from './commands/demo.ts'
 import { registerInspect } from './commands/inspect.ts'
 import { registerKey } from './commands/key.ts'
 import { registerMcp } from './commands/mcp.ts'
@@ -15,9 +16,9 @@ import { registerScope } from './commands/scope.ts'
 import { registerSearch } from './commands/search.ts'
 import { registerSessions } from './commands/sessions.ts'
 import { registerSubscope } from './commands/subscope.ts'
-import { up } from './commands/up.ts'
+import { registerUp } from './commands/up.ts'
 import { registerVerify } from './commands/verify.ts'
-import { worker } from './commands/worker.ts'
+import { registerWorker } from './commands/worker.ts'
 import { registerWrap } from './commands/wrap.ts'
 
 const program = new Command('farebox')
@@ -27,8 +28,9 @@ const program = new Command('farebox')
 
 // Each command imports what it needs only when it runs, so that start-up stays quick.
 const commands: ((program: Command) => void)[] = [
-  up,
-  worker,
+  registerUp,
+  registerDemo,
+  registerWorker,
   registerNode,
   registerConnect,
   registerMcp,

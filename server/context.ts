@@ -1,4 +1,5 @@
-import { type Address, createPublicClient, http, type PublicClient } from 'viem'
+import { type Address, http } from 'viem'
+import * as Chain from '../sdk/chain/Chain.ts'
 import { connect, type Database } from './database.ts'
 import { type Environment, parseEnvironment } from './environment.ts'
 
@@ -6,7 +7,7 @@ import { type Environment, parseEnvironment } from './environment.ts'
 export interface Resources {
   env: Environment
   db: Database
-  chain: PublicClient
+  chain: Chain.Chain
 }
 
 export interface Context extends Resources {
@@ -14,9 +15,9 @@ export interface Context extends Resources {
   user: Address | undefined
 }
 
-export function openResources(env: Environment): Resources {
+function openResources(env: Environment): Resources {
   const transport = http(env.rpc, { batch: { batchSize: 50 } })
-  return { env, db: connect(env.databaseUrl), chain: createPublicClient({ transport, cacheTime: 0 }) }
+  return { env, db: connect(env.databaseUrl), chain: Chain.connect(env.deployment, transport) }
 }
 
 // Next loads a module once per bundle and again on each edit; the process must still have one pool.

@@ -28,7 +28,7 @@ export async function runWorker({ env, db, chain }: Resources, signal: AbortSign
   }
 
   const fetcher = guardedFetch({ allowLoopback: isLocal, maxBytes: 8_000_000 })
-  const follower = new Follower(db, chain, env.deployment)
+  const follower = new Follower(db, chain)
   const prober = createProber(db, { fetch: fetcher, ipfsGateway: env.ipfsGateway }, (error) =>
     report('probe', error),
   )

@@ -14,12 +14,10 @@ function offset(text: string): number {
   return Number(text)
 }
 
-export function up(program: Command): void {
+export function registerUp(program: Command): void {
   program
     .command('up')
-    .description(
-      'Run the whole marketplace on this machine: chain, database, node, relay, indexer and web app',
-    )
+    .description('Run the whole marketplace on this machine, with a local chain and play money.')
     .addOption(dataOption)
     .option('--port-offset <number>', 'add this to every port', offset, 0)
     .option('--dev', 'serve the web app from its source, reloading on edits')
@@ -45,7 +43,7 @@ Farebox is ready, after ${process.uptime().toFixed(1)} s.
   Relay        ${relays.join()}
   Data, logs   ${resolve(options.data)}
 
-Open the marketplace, or watch a paid call: npm run demo${options.data === dataOption.defaultValue ? '' : ' -- --data <that folder>'}
+Open the marketplace, or watch a paid call: npm run demo${options.data === dataOption.defaultValue ? '' : ` -- --data '${resolve(options.data).replaceAll("'", "'\\''")}'`}
 Ctrl-C stops everything.`)
       await stopped
       await stack.stop()

@@ -1,10 +1,10 @@
 import type { Command } from 'commander'
 import { stopSignal } from '../stop-signal.ts'
 
-export function worker(program: Command): void {
+export function registerWorker(program: Command): void {
   program
     .command('worker')
-    .description("Migrate a marketplace's database, then follow the chain and probe its services")
+    .description("Migrate a marketplace's database, then follow the chain and probe its services.")
     .addHelpText(
       'after',
       '\nIt reads the same variables as the web app; see docs/configuration.md.\n\nExample:\n  DATABASE_URL=postgresql://… FAREBOX_DEPLOYMENT=deployment.json NEXTAUTH_URL=https://… NEXTAUTH_SECRET=… farebox worker',

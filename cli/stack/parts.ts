@@ -12,7 +12,7 @@ export function loopback(port: number): string {
   return `http://127.0.0.1:${port}`
 }
 
-async function answers(url: string): Promise<boolean> {
+export async function answers(url: string): Promise<boolean> {
   const response = await fetch(url, { signal: AbortSignal.timeout(60_000) })
   await response.arrayBuffer()
   return response.ok

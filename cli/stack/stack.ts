@@ -18,6 +18,8 @@ import { Supervisor } from './supervisor.ts'
 
 export interface StackOptions {
   data: string
+  /** Has the data folder removed when the stack ends. */
+  isThrowAway?: boolean
   portOffset: number
   /** Serves the web app with `next dev`. */
   dev?: boolean
@@ -55,6 +57,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     signal?.throwIfAborted()
     const path = stackFilePath(folder)
     supervisor.removeOnExit(path, 'first')
+    if (options.isThrowAway) supervisor.removeOnExit(folder, 'last')
     await rm(path, { force: true })
     await assertFree({ ...portsAt(options.portOffset), ...(databaseUrl && { database: undefined }) })
     const described = await startParts(supervisor, folder, options)

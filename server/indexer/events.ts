@@ -9,12 +9,12 @@ import {
   toEventSelector,
   toHex,
 } from 'viem'
+import type { Chain } from '../../sdk/chain/Chain.ts'
 import { abi as accountFactory } from '../../sdk/chain/generated/AgentAccountFactory.ts'
 import { abi as paymentManager } from '../../sdk/chain/generated/PaymentManager.ts'
 import { abi as reputation } from '../../sdk/chain/generated/Reputation.ts'
 import { abi as serviceRegistry } from '../../sdk/chain/generated/ServiceRegistry.ts'
 import { abi as staking } from '../../sdk/chain/generated/Staking.ts'
-import type * as Deployment from '../../sdk/protocol/Deployment.ts'
 
 const abi = [...accountFactory, ...paymentManager, ...reputation, ...serviceRegistry, ...staking] as const
 
@@ -47,13 +47,8 @@ const bySelector = new Map<string | undefined, AbiEvent>(
 )
 
 /** The events that the index follows, in a range of blocks, in order. */
-export async function readEvents(
-  chain: PublicClient,
-  { contracts }: Deployment.Deployment,
-  from: bigint,
-  to: bigint,
-): Promise<Event[]> {
-  const { accountFactory, paymentManager, reputation, serviceRegistry, staking } = contracts
+export async function readEvents({ client, deployment }: Chain, from: bigint, to: bigint): Promise<Event[]> {
+  const { accountFactory, paymentManager, reputation, serviceRegistry, staking } = deployment.contracts
   const filter = {
     address: [accountFactory, paymentManager, reputation, serviceRegistry, staking],
     topics: [[...bySelector.keys()] as Hex[]],
@@ -61,8 +56,8 @@ export async function readEvents(
     toBlock: toHex(to),
   }
   // A range that is too wide stays too wide, so the caller narrows it instead of retrying.
-  const logs = await chain.request({ method: 'eth_getLogs', params: [filter] }, { retryCount: 0 })
-  const times = await blockTimes(chain, logs)
+  const logs = await client.request({ method: 'eth_getLogs', params: [filter] }, { retryCount: 0 })
+  const times = await blockTimes(client, logs)
   return logs.map((log) => ({
     ...(decodeEventLog({ ...log, abi: [bySelector.get(log.topics[0])] }) as unknown as Decoded),
     block: BigInt(log.blockNumber as Hex),
@@ -73,11 +68,11 @@ export async function readEvents(
 }
 
 /** For the logs of providers that leave the time out. */
-async function blockTimes(chain: PublicClient, logs: RpcLog[]): Promise<Map<Hex | null, bigint>> {
+async function blockTimes(client: PublicClient, logs: RpcLog[]): Promise<Map<Hex | null, bigint>> {
   const numbers = new Set(logs.flatMap((log) => (log.blockTimestamp ? [] : [log.blockNumber as Hex])))
   const timeOf = async (number: Hex): Promise<[Hex, bigint]> => [
     number,
-    (await chain.getBlock({ blockNumber: BigInt(number) })).timestamp,
+    (await client.getBlock({ blockNumber: BigInt(number) })).timestamp,
   ]
   return new Map(await pMap(numbers, timeOf, { concurrency: 50 }))
 }

@@ -19,7 +19,7 @@ afterAll(() => Promise.all([t.stop(), stop()]))
 
 /** A new follower each time, as after a restart. */
 async function sync(into = db, client: PublicClient = t.client) {
-  const follower = new Follower(into, client, t.deployment)
+  const follower = new Follower(into, { ...t, client })
   while (await follower.step());
 }
 
@@ -204,7 +204,7 @@ test('a reorg while logs are being read is not indexed', async () => {
     await t.test.revert({ id })
     return answer
   })
-  await new Follower(db, client, t.deployment).step()
+  await new Follower(db, { ...t, client }).step()
   expect(isDone).toBe(true)
   expect(await db.session.findUnique({ where: { id: doomed.id } })).toBeNull()
 })

@@ -1,6 +1,6 @@
-import { BlockNotFoundError, type PublicClient } from 'viem'
+import { BlockNotFoundError } from 'viem'
+import type { Chain } from '../../sdk/chain/Chain.ts'
 import { abi as stakingAbi } from '../../sdk/chain/generated/Staking.ts'
-import type * as Deployment from '../../sdk/protocol/Deployment.ts'
 import { rerank } from '../catalogue/rank.ts'
 import type { Database, Transaction } from '../database.ts'
 import { applyAccounts, undoAccounts } from './accounts.ts'
@@ -22,13 +22,12 @@ export class Follower {
 
   constructor(
     private readonly db: Database,
-    private readonly chain: PublicClient,
-    private readonly deployment: Deployment.Deployment,
+    private readonly chain: Chain,
   ) {}
 
   /** Returns whether there is more to do at once. While another process takes a step, this one takes none. */
   async step(): Promise<boolean> {
-    if ((await this.chain.getBlock()).hash === this.indexedHead) return false
+    if ((await this.chain.client.getBlock()).hash === this.indexedHead) return false
     const minimumStake = await this.readMinimumStake()
     const { more, head } = await this.db.$transaction<{ more: boolean; head?: string }>(
       async (tx) => {
@@ -43,9 +42,9 @@ export class Follower {
   }
 
   private async advance(tx: Transaction, minimumStake: bigint): Promise<{ more: boolean; head?: string }> {
-    const head = await this.chain.getBlock()
+    const head = await this.chain.client.getBlock()
     const cursor = await tx.checkpoint.findFirst({ orderBy: { number: 'desc' } })
-    const after = cursor?.number ?? BigInt(this.deployment.startBlock) - 1n
+    const after = cursor?.number ?? BigInt(this.chain.deployment.startBlock) - 1n
     const to = head.number < after + BigInt(this.span) ? head.number : after + BigInt(this.span)
     // The last block's hash is read before the cursor is checked and again after the logs. If it is the same,
     // all three were of one chain.
@@ -66,7 +65,7 @@ export class Follower {
       await rerank(tx, [...relisted, ...traded])
     }
     await tx.checkpoint.create({
-      data: { number: to, hash, deployment: this.deployment.contracts.paymentManager },
+      data: { number: to, hash, deployment: this.chain.deployment.contracts.paymentManager },
     })
     await tx.$executeRaw`
       DELETE FROM "Checkpoint" WHERE number <= (SELECT number FROM "Checkpoint" ORDER BY number DESC OFFSET ${keptCheckpoints} LIMIT 1)`
@@ -92,7 +91,7 @@ export class Follower {
   private async read(from: bigint, to: bigint): Promise<Event[] | undefined> {
     const asked = Number(to - from) + 1
     try {
-      const events = await readEvents(this.chain, this.deployment, from, to)
+      const events = await readEvents(this.chain, from, to)
       if (events.length > eventsPerStep) this.span = Math.ceil(asked / 2)
       else if (asked === this.span) this.span = Math.min(widestSpan, Math.ceil(asked * 1.25))
       return events
@@ -104,13 +103,13 @@ export class Follower {
   }
 
   private async holds(checkpoint: { number: bigint; hash: string; deployment: string }): Promise<boolean> {
-    if (checkpoint.deployment !== this.deployment.contracts.paymentManager) return false
+    if (checkpoint.deployment !== this.chain.deployment.contracts.paymentManager) return false
     return checkpoint.hash === (await this.hashAt(checkpoint.number))
   }
 
   private async hashAt(blockNumber: bigint): Promise<string | undefined> {
     try {
-      return (await this.chain.getBlock({ blockNumber })).hash
+      return (await this.chain.client.getBlock({ blockNumber })).hash
     } catch (error) {
       if (error instanceof BlockNotFoundError) return undefined
       throw error
@@ -120,11 +119,11 @@ export class Follower {
   /** The first read also makes sure of the chain, since following a wrong one would empty the index. */
   private async readMinimumStake(): Promise<bigint> {
     if (this.minimumStake !== undefined) return this.minimumStake
-    const { chainId, contracts } = this.deployment
-    const found = await this.chain.getChainId()
+    const { chainId, contracts } = this.chain.deployment
+    const found = await this.chain.client.getChainId()
     if (found !== chainId)
       throw new Error(`The RPC serves chain ${found}, but the deployment is on chain ${chainId}.`)
-    this.minimumStake = await this.chain.readContract({
+    this.minimumStake = await this.chain.client.readContract({
       address: contracts.staking,
       abi: stakingAbi,
       functionName: 'minimumStake',
