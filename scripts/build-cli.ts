@@ -18,8 +18,10 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
+  // Some CommonJS builds load their parts in ways that a bundler can't follow.
+  mainFields: ['module', 'main'],
   // These find native code, WebAssembly or scripts beside their own files.
-  external: ['@prisma/client', 'lmdb', 'secp256k1', 'tiny-secp256k1', 'workerpool', 'pino', 'pg'],
+  external: ['@prisma/client', 'lmdb', 'secp256k1', 'tiny-secp256k1', 'workerpool', 'pino', 'pg', 'open'],
   // Bundled CommonJS libraries still require Node's own modules.
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
