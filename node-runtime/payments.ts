@@ -54,7 +54,7 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
   const follower = new Follower(chain, store, clock, settings.finalityBlocks)
   await follower.start()
 
-  const sessions = new SessionLookup(chain, () => follower.head)
+  const sessions = new SessionLookup(chain, follower)
   const records = new Records({ ...parts, follower })
   const listener: ChainListener = {
     listingsChanged: parts.refreshListings,

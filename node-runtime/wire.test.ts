@@ -158,7 +158,7 @@ describe('JSON-RPC errors', () => {
     for (const args of [{ text: 5 }, undefined, ['a'], 'not json']) {
       expect((await node.call('echo', args, voucher)).error).toMatchObject({
         code: -32602,
-        message: /invalid arguments/,
+        message: expect.stringContaining('invalid arguments'),
       })
     }
     expect((await node.call('echo', { text: 'a' }, voucher)).result).toBeDefined()

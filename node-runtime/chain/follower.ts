@@ -14,6 +14,12 @@ export interface ChainListener {
   doubt(sinceBlock: number): Promise<void>
 }
 
+interface Head {
+  number: number
+  hash: Hex
+  parentHash: Hex
+}
+
 /** Past this many blocks, reading each stored session is less work than reading the logs. */
 const longestCatchUp = 5000
 
@@ -27,6 +33,9 @@ export class Follower {
   readonly #finalityBlocks: number
   readonly #turns = new Turns<'follow'>()
   #cursor: Cursor | undefined
+  #headHash: Hex | undefined
+  /** Blocks that were read from since the last catch-up. One may have come and gone in between. */
+  readonly #glimpsed = new Map<Hex, number>()
   /** Halved whenever the provider refuses a range. */
   #logSpan = 1000
 
@@ -54,15 +63,24 @@ export class Follower {
     if (!stored) await this.#moveTo(head)
   }
 
+  /** The present head. What is read at it will be doubted if it is ever replaced. */
+  async glimpse(): Promise<bigint> {
+    const { number, hash } = await this.#readHead()
+    this.#glimpsed.set(hash, number)
+    return BigInt(number)
+  }
+
   /** Tells the listener of everything up to the present head. */
   catchUp(listener: ChainListener): Promise<void> {
     return this.#turns.take('follow', async () => {
-      const head = await this.#readHead()
       const cursor = this.#cursor
-      if (!cursor || head.hash === cursor.hash) return
-      const isContinuous =
-        head.parentHash === cursor.hash || (head.number > cursor.block && (await this.#holds(cursor)))
-      if (isContinuous && head.number - cursor.block <= longestCatchUp) {
+      if (!cursor) return
+      const relied = new Map([...this.#glimpsed, [cursor.hash, cursor.block]])
+      const head = await this.#readHead()
+      const holds = await Promise.all(
+        [...relied].map(([hash, number]) => this.#isAncestor(hash, number, head)),
+      )
+      if (holds.every(Boolean) && head.number - cursor.block <= longestCatchUp) {
         await this.#readLogs(cursor.block + 1, head.number, listener)
       } else {
         // A reorg is no deeper than finality. After a long absence, anything may have happened.
@@ -72,22 +90,26 @@ export class Follower {
         await listener.doubt(since)
         if (isNear) await this.#readLogs(since, head.number, listener)
       }
-      await this.#moveTo(head)
+      if (head.hash !== cursor.hash) await this.#moveTo(head)
+      for (const hash of relied.keys()) this.#glimpsed.delete(hash)
     })
   }
 
-  async #readHead(): Promise<{ number: number; hash: Hex; parentHash: Hex }> {
+  async #readHead(): Promise<Head> {
     const { number, hash, parentHash, timestamp } = await this.#chain.client.getBlock()
-    if (hash !== this.#cursor?.hash || this.head === 0) this.#clock.observe(timestamp)
+    if (hash !== this.#headHash) this.#clock.observe(timestamp)
+    this.#headHash = hash
     this.head = Number(number)
     return { number: this.head, hash, parentHash }
   }
 
-  async #holds({ block, hash }: Cursor): Promise<boolean> {
-    return (await this.#chain.client.getBlock({ blockNumber: BigInt(block) })).hash === hash
+  async #isAncestor(hash: Hex, number: number, head: Head): Promise<boolean> {
+    if (hash === head.hash || hash === head.parentHash) return true
+    if (number >= head.number - 1) return false
+    return (await this.#chain.client.getBlock({ blockNumber: BigInt(number) })).hash === hash
   }
 
-  async #moveTo({ number, hash }: { number: number; hash: Hex }): Promise<void> {
+  async #moveTo({ number, hash }: Head): Promise<void> {
     const { chainId, contracts } = this.#chain.deployment
     this.#cursor = { chainId, paymentManager: contracts.paymentManager, block: number, hash }
     await this.#store.writeCursor(this.#cursor)

@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache'
 import type { Chain } from '../../sdk/chain/Chain.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import type { SessionRecord } from '../store/voucher-store.ts'
+import type { Follower } from './follower.ts'
 import { firstRecord, reconcile } from './reconcile.ts'
 
 /** However many unknown ids arrive, the session count is read at most this often. */
@@ -11,15 +12,15 @@ const countEveryMs = 50
 /** Finds, on the chain, sessions that the store has no record of. */
 export class SessionLookup {
   readonly #chain: Chain
-  readonly #head: () => number
+  readonly #follower: Follower
   readonly #found = new LRUCache<bigint, Promise<SessionRecord | undefined>>({ max: 10_000, ttl: 60_000 })
   #count = 0n
   #countedAt = 0
   #nextCount: Promise<void> | undefined
 
-  constructor(chain: Chain, head: () => number) {
+  constructor(chain: Chain, follower: Follower) {
     this.#chain = chain
-    this.#head = head
+    this.#follower = follower
   }
 
   /**
@@ -45,7 +46,7 @@ export class SessionLookup {
 
   #read(id: bigint): Promise<SessionRecord | undefined> {
     const reading = Sessions.get(this.#chain, id).then(
-      (session) => session && firstRecord(session, this.#head()),
+      (session) => session && firstRecord(session, this.#follower.head),
     )
     this.#found.set(id, reading)
     const forget = (): void => this.forget(id)
@@ -59,7 +60,7 @@ export class SessionLookup {
       async () => {
         this.#nextCount = undefined
         this.#countedAt = Date.now()
-        const count = await Sessions.count(this.#chain)
+        const count = await Sessions.count(this.#chain, await this.#follower.glimpse())
         if (count > this.#count) this.#count = count
       },
     )

@@ -14,7 +14,7 @@ type Refusal = (typeof reasons)['invalidSignature' | 'wrongSigner' | 'chainUnrea
 /** `pinned` can never be taken back. `revocable` rests on the client's ERC-1271. */
 export type Verdict = 'pinned' | 'revocable' | Refusal
 
-const wholeBytes = /^0x(?:[0-9a-f]{2})+$/i
+const wholeBytes = /^0x(?:[0-9a-fA-F]{2})+$/
 
 /** Judges signatures as the contract will, asking the chain only about contract wallets. */
 export class Signatures {

@@ -29,7 +29,10 @@ export class Records extends EventEmitter<{ change: [SessionRecord] }> {
   /** @param txHash The transaction that closed the session, when an event has named it. */
   async refresh(id: bigint, txHash?: Hex): Promise<SessionRecord | undefined> {
     const { chain, store, follower } = this.#parts
-    if (!(await store.read(id))) return undefined
+    const stored = await store.read(id)
+    if (!stored) return undefined
+    // A long call may hold the turn, so it is not waited for unless something has changed.
+    if (!txHash && reconcile(stored, await Sessions.get(chain, id), follower.head) === stored) return stored
     return store.turn(id, async (turn) => {
       const before = turn.record
       if (!before) return undefined

@@ -51,6 +51,7 @@ describe.each([
       `0x${'00'.repeat(64)}1b`,
       `0x${'ff'.repeat(32)}${s.slice(2)}1b`,
       signed.signature.slice(2),
+      signed.signature.toUpperCase(),
     ]
     for (const signature of forms) expect(vouchers.recover({ ...signed, signature })).toBeUndefined()
   })

@@ -96,7 +96,7 @@ export function scheme(domain: Domain, crypto: Crypto): Scheme {
       return { sessionId, cumulativeAmount, signature: `0x${bytesToHex(signature)}${recovery ? '1c' : '1b'}` }
     },
     recover(voucher) {
-      if (!/^0x[0-9a-f]{128}1[bc]$/i.test(voucher.signature)) return undefined
+      if (!/^0x[0-9a-fA-F]{128}1[bcBC]$/.test(voucher.signature)) return undefined
       if (voucher.signature.slice(66, 130).toLowerCase() > highestS) return undefined
       const bytes = hexToBytes(voucher.signature.slice(2))
       const key = crypto.recover(digest(voucher), bytes.subarray(0, 64), bytes[64] === 28 ? 1 : 0)
