@@ -32,3 +32,19 @@ export function Loaded<Data>({ query, children }: Props<Data>): ReactNode {
     </Notice>
   )
 }
+
+/** The button under a list that an infinite query fills. */
+export function ShowMore({
+  query,
+}: {
+  query: { hasNextPage: boolean; isFetchingNextPage: boolean; fetchNextPage(): unknown }
+}): ReactNode {
+  if (!query.hasNextPage) return null
+  return (
+    <div className="border-t p-2 text-center">
+      <Button small variant="quiet" busy={query.isFetchingNextPage} onClick={() => query.fetchNextPage()}>
+        Show more
+      </Button>
+    </div>
+  )
+}

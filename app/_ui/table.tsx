@@ -1,7 +1,7 @@
 import { clsx } from 'clsx'
 import type { Key, ReactNode } from 'react'
 
-interface Column<Row> {
+export interface Column<Row> {
   header: string
   cell(row: Row): ReactNode
   /** Right-aligned: figures and buttons. */

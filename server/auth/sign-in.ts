@@ -73,7 +73,7 @@ export async function redeem(
     )
   )
     throw foreign
-  if (!isHex(signature) || !(await chain.verifyMessage({ address: signer, message, signature }))) {
+  if (!isHex(signature) || !(await chain.client.verifyMessage({ address: signer, message, signature }))) {
     throw new SignInError('The signature does not belong to that address.')
   }
   const now = new Date()

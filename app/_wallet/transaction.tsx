@@ -1,0 +1,58 @@
+'use client'
+
+import dynamic from 'next/dynamic'
+import { createContext, type ReactNode, use, useState } from 'react'
+import type { Step } from './steps.ts'
+
+/** What a person is about to do. They read it before their wallet opens. */
+export interface Plan {
+  title: string
+  description: string
+  facts: Record<string, ReactNode>
+  warning?: string
+  /** The USDC that the wallet must hold, which is checked before it is asked for anything. */
+  needs?: bigint
+  confirm: string
+  steps: Step[]
+  /** What is true once every step is done. Without it, the dialog closes by itself. */
+  done?: string
+}
+
+/** After `pending`, a transaction was sent and may still land. */
+export type Ending = 'done' | 'cancelled' | 'pending'
+
+interface Pending {
+  plan: Plan
+  finish(ending: Ending): void
+}
+
+export type Transact = (plan: Plan) => Promise<Ending>
+
+const TransactionContext = createContext<Transact | undefined>(undefined)
+
+const TransactionDialog = dynamic(async () => (await import('./transaction-dialog.tsx')).TransactionDialog, {
+  ssr: false,
+})
+
+/** The dialog lives above the page, so it outlasts the row or form that its transaction removes. */
+export function TransactionProvider({ children }: { children: ReactNode }): ReactNode {
+  const [pending, setPending] = useState<Pending>()
+
+  function transact(plan: Plan): Promise<Ending> {
+    return new Promise<Ending>((finish) => setPending({ plan, finish })).finally(() => setPending(undefined))
+  }
+
+  return (
+    <TransactionContext value={transact}>
+      {children}
+      {pending && <TransactionDialog plan={pending.plan} onClose={pending.finish} />}
+    </TransactionContext>
+  )
+}
+
+/** Shows a plan and runs it when the person agrees. Resolves when the dialog closes. */
+export function useTransaction(): Transact {
+  const transact = use(TransactionContext)
+  if (!transact) throw new Error('useTransaction needs a TransactionProvider above it.')
+  return transact
+}

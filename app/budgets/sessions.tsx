@@ -1,0 +1,161 @@
+'use client'
+
+import { useInfiniteQuery } from '@tanstack/react-query'
+import { Download } from 'lucide-react'
+import Link from 'next/link'
+import type { ReactNode } from 'react'
+import * as Amount from '../../sdk/protocol/Amount.ts'
+import { type Outputs, useTRPC } from '../_trpc/browser.tsx'
+import { Button, buttonClass } from '../_ui/button.tsx'
+import { Card } from '../_ui/card.tsx'
+import { Empty } from '../_ui/empty.tsx'
+import { Hash, shorten } from '../_ui/hash.tsx'
+import { Loaded, ShowMore } from '../_ui/loaded.tsx'
+import { type Column, Table } from '../_ui/table.tsx'
+import { Time } from '../_ui/time.tsx'
+import { type Plan, useTransaction } from '../_wallet/transaction.tsx'
+import { closeStep, reclaimStep } from './closing.ts'
+
+type Row = Outputs['budgets']['sessions']['sessions'][number]
+
+function endingPlan({ id, serviceName, deposit, fromWallet, expired }: Row): Plan {
+  const home = fromWallet ? 'your wallet' : 'your smart account'
+  const facts = { Service: serviceName, Session: id.toString(), Deposit: Amount.format(deposit) }
+  if (expired) {
+    return {
+      title: 'Reclaim this deposit',
+      description: `The session expired unsettled, so all of it goes back to ${home}.`,
+      facts,
+      confirm: 'Reclaim',
+      steps: [reclaimStep(id)],
+      done: `${Amount.format(deposit)} is back in ${home}.`,
+    }
+  }
+  return {
+    title: 'Close this session',
+    description: `The seller is paid for the calls so far, and the rest goes back to ${home}.`,
+    facts,
+    confirm: 'Close the session',
+    steps: [closeStep(id)],
+    done: `The session is closed, and what was unspent is back in ${home}.`,
+  }
+}
+
+const leading: Column<Row>[] = [
+  {
+    header: 'Service',
+    cell: (row) => (
+      <Link
+        href={`/services/${row.serviceId}`}
+        prefetch={false}
+        className="block max-w-28 truncate font-medium hover:underline sm:max-w-64"
+      >
+        {row.serviceName}
+      </Link>
+    ),
+  },
+  {
+    header: 'Paid by',
+    wide: true,
+    cell: (row) => (row.fromWallet ? 'Your wallet' : (row.keyName ?? shorten(row.signer))),
+  },
+]
+
+function SessionTable({
+  open,
+  columns,
+  empty,
+}: {
+  open: boolean
+  columns: Column<Row>[]
+  empty: ReactNode
+}): ReactNode {
+  const query = useInfiniteQuery(
+    useTRPC().budgets.sessions.infiniteQueryOptions(
+      { open },
+      { getNextPageParam: ({ next }) => next, refetchInterval: 5000 },
+    ),
+  )
+  return (
+    <Loaded query={query}>
+      {({ pages }) => (
+        <>
+          <Table
+            label={open ? 'Open sessions' : 'Past sessions'}
+            rows={pages.flatMap(({ sessions }) => sessions)}
+            rowKey={(row) => row.id}
+            columns={[...leading, ...columns]}
+            empty={empty}
+          />
+          <ShowMore query={query} />
+        </>
+      )}
+    </Loaded>
+  )
+}
+
+export function OpenSessions(): ReactNode {
+  const transact = useTransaction()
+  return (
+    <Card
+      title="Open sessions"
+      description="Each holds a deposit until its node settles, or until it expires and you reclaim it."
+      flush
+    >
+      <SessionTable
+        open
+        empty={<Empty title="No deposit is locked" />}
+        columns={[
+          { header: 'Opened', wide: true, cell: (row) => <Time value={row.openedAt} /> },
+          {
+            header: 'Expires',
+            wide: true,
+            cell: (row) => (row.expired ? 'Expired' : <Time value={row.expiresAt} />),
+          },
+          { header: 'Deposit', end: true, cell: (row) => Amount.format(row.deposit) },
+          {
+            header: 'Action',
+            end: true,
+            cell: (row) => (
+              <Button small className="-my-1" onClick={() => transact(endingPlan(row))}>
+                {row.expired ? 'Reclaim' : 'Close'}
+              </Button>
+            ),
+          },
+        ]}
+      />
+    </Card>
+  )
+}
+
+export function PastSessions(): ReactNode {
+  const exportLink = (
+    <a href="/budgets/sessions.csv" download className={buttonClass({ small: true })}>
+      <Download /> Export CSV
+    </a>
+  )
+  return (
+    <Card title="Past sessions" action={exportLink} flush>
+      <SessionTable
+        open={false}
+        empty={<Empty title="No session has closed yet" />}
+        columns={[
+          { header: 'Closed', cell: (row) => row.closedAt && <Time value={row.closedAt} /> },
+          {
+            header: 'Transaction',
+            wide: true,
+            cell: (row) => row.closedTx && <Hash value={row.closedTx} label="the transaction's hash" />,
+          },
+          { header: 'Your rating', wide: true, end: true, cell: (row) => row.score ?? '–' },
+          {
+            header: 'Refunded',
+            wide: true,
+            end: true,
+            cell: (row) => Amount.format(row.deposit - row.spent),
+          },
+          { header: 'Spent', end: true, cell: (row) => Amount.format(row.spent) },
+        ]}
+      />
+    </Card>
+  )
+}

@@ -1,0 +1,45 @@
+import Link from 'next/link'
+import type { ReactNode } from 'react'
+import type * as Wire from '../../../sdk/protocol/Wire.ts'
+import type { Card as Service } from '../../../server/catalogue/card.ts'
+import { Card } from '../../_ui/card.tsx'
+import { Snippet } from '../../_ui/snippet.tsx'
+import { Tabs } from '../../_ui/tabs.tsx'
+import { examples } from './examples.ts'
+
+function Example({ code, children }: { code: string; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <p className="mb-2 text-[13px] text-muted">{children}</p>
+      <Snippet label="the example">{code}</Snippet>
+    </>
+  )
+}
+
+export function Snippets({ service, tool }: { service: Service; tool: Wire.Tool }): ReactNode {
+  const { bridge, sdk, curl } = examples(service, tool)
+  return (
+    <Card title="Call it from elsewhere">
+      <Tabs
+        label="Ways to call it"
+        panels={{
+          Bridge: (
+            <Example code={bridge}>
+              Once you have{' '}
+              <Link href="/connect" className="link">
+                connected a budget
+              </Link>
+              , Claude and Cursor find this tool by themselves. So can your shell:
+            </Example>
+          ),
+          SDK: <Example code={sdk}>The SDK pays from the budget that this machine is connected to.</Example>,
+          curl: (
+            <Example code={curl}>
+              Listing tools is free. A call with no voucher gets a 402 that says what to pay.
+            </Example>
+          ),
+        }}
+      />
+    </Card>
+  )
+}

@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { defineConfig } from '@playwright/test'
+
+const chromium = process.env.PATH?.split(delimiter)
+  .map((folder) => join(folder, 'chromium'))
+  .find(existsSync)
+
+export default defineConfig({
+  testDir: 'e2e',
+  globalSetup: './e2e/stack-setup.ts',
+  // The specs share one stack. Those that move its clock, which never goes back, run last.
+  workers: 1,
+  projects: [
+    { name: 'pages', testIgnore: '*.clock.spec.ts' },
+    { name: 'clock', testMatch: '*.clock.spec.ts' },
+  ],
+  forbidOnly: true,
+  timeout: 180_000,
+  expect: { timeout: 45_000 },
+  reporter: 'list',
+  use: {
+    actionTimeout: 45_000,
+    viewport: { width: 1280, height: 900 },
+    launchOptions: { executablePath: chromium },
+    screenshot: 'only-on-failure',
+  },
+})

@@ -1,0 +1,42 @@
+import { TRPCError } from '@trpc/server'
+import * as z from 'zod'
+import * as McpScope from '../../sdk/protocol/McpScope.ts'
+import { Refusal } from '../../sdk/protocol/Refusal.ts'
+import * as Scope from '../../sdk/protocol/Scope.ts'
+import { publicProcedure, router } from '../trpc.ts'
+
+const longest = 4096
+const text = z.string().trim().max(longest)
+
+const procedure = publicProcedure.use(async ({ next }) => {
+  const result = await next()
+  if (result.ok || !(result.error.cause instanceof Refusal)) return result
+  throw new TRPCError({ code: 'BAD_REQUEST', message: result.error.cause.message })
+})
+
+export const scopeRouter = router({
+  parse: procedure.input(z.object({ scope: text })).query(({ input }) => {
+    const scope = Scope.parse(input.scope)
+    return { ...scope, canonical: Scope.format(scope) }
+  }),
+  /** Whether `exercised` is a sub-scope of `granted`. */
+  admits: procedure
+    .input(z.object({ granted: text, exercised: text }))
+    .query(({ input }) => Scope.admits(Scope.parse(input.granted), Scope.parse(input.exercised))),
+  /** The scope that grants a server, a tool or a number of calls. */
+  grant: procedure
+    .input(
+      z.object({ server: text, tool: z.string().max(longest), maxInvocations: z.int().positive() }).partial(),
+    )
+    .query(({ input }) => McpScope.grant(input)),
+  /** Those of the granted scopes that would allow a call. */
+  covering: procedure
+    .input(z.object({ scopes: z.array(text).max(200), server: text, tool: z.string().max(longest) }))
+    .query(({ input: { scopes, server, tool } }) =>
+      McpScope.covering(
+        scopes.map((scope) => Scope.parse(scope)),
+        server,
+        tool,
+      ).map(Scope.format),
+    ),
+})
