@@ -8,6 +8,8 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   'start-up': () => import('./suites/start-up.ts'),
 
   'paid-call': () => import('./suites/paid-call.ts'),
+  client: () => import('./suites/client.ts'),
+  bridge: () => import('./suites/bridge.ts'),
 }
 
 const command = new Command('npm run bench --')

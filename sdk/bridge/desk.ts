@@ -1,5 +1,6 @@
 import type { CallToolResult, Tool } from '@modelcontextprotocol/server'
 import * as z from 'zod'
+import { CallError } from '../client/call-error.ts'
 import { plainText } from '../client/plain-text.ts'
 import { repeat } from '../client/timing.ts'
 import * as Amount from '../protocol/Amount.ts'
@@ -133,6 +134,10 @@ export function createDesk(options: DeskOptions, announce: () => void): Desk {
       const tool = await open.catalogue.find(name)
       const receipt = await open.buy(tool, args, { signal, maxPrice, ...progress })
       return paidResult(home, receipt, receipt.left)
+    } catch (error) {
+      if (error instanceof CallError && error.code === 'price-changed')
+        error.message += ' Give it to call_tool as max_price.'
+      throw error
     } finally {
       stop?.()
     }

@@ -15,6 +15,8 @@ export function relayProgress(
   notify: (progress: Wire.Progress) => Promise<void>,
   heartbeat: number,
 ): Pick<CallOptions, 'onProgress' | 'onStep'> & { stop(): void } {
+  const started = Date.now()
+  let relayed = 0
   let last = 0
   let status = 'Waiting for a session'
   async function say(progress: Wire.Progress): Promise<void> {
@@ -22,8 +24,12 @@ export function relayProgress(
     await notify({ ...progress, progress: last }).catch(() => {})
   }
   return {
-    onProgress: ({ progress, total, message }) =>
-      say({ progress, total, message: message && plainText(message, 200) }),
+    onProgress({ progress, total, message }) {
+      // A hundred notices, then ten a second: a seller can't flood the client with them.
+      if (relayed > 100 + (Date.now() - started) / 100) return
+      relayed++
+      void say({ progress, total, message: message && plainText(message, 200) })
+    },
     onStep(step) {
       if (step.type === 'request') status = 'Waiting for the tool'
       if (step.type !== 'opening') return

@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import type { CallOptions, Receipt } from '../client/call.ts'
 import { CallError } from '../client/call-error.ts'
+import type { Client } from '../client/client.ts'
 import type { Json } from '../client/journal.ts'
 import type { Timing } from '../client/timing.ts'
 import type * as Market from '../protocol/Market.ts'
@@ -70,13 +71,15 @@ export function openShop(home: string, pairing: Pairing, timing: Partial<ShopTim
       const { client, link } = await buyer()
       const changes = await memory.use(tool)
       if (changes.length > 0) throw new ToolChangedError(tool, changes)
+      // If the chain must be read to say what is left, that happens while the tool runs.
+      void leftOf(client)
       try {
         const receipt = await client.call(tool.serviceId, tool.name, args, {
           ...options,
           quotedPrice: memory.quote(tool),
         })
-        if (options.maxPrice !== undefined && options.maxPrice >= tool.price) memory.accept(tool)
-        return { ...receipt, left: await client.left().catch(() => undefined) }
+        if (receipt.cost > memory.quote(tool)) memory.accept(tool, receipt.cost)
+        return { ...receipt, left: await leftOf(client) }
       } catch (error) {
         if (error instanceof CallError && error.code === 'budget-exhausted') {
           error.message += ` Only the budget's owner can top it up, at ${link}`
@@ -94,7 +97,18 @@ export function openShop(home: string, pairing: Pairing, timing: Partial<ShopTim
   }
 }
 
-export class ToolChangedError extends Error {
+/** A result that has been paid for doesn't wait long for a chain that is slow or down. */
+function leftOf(client: Client): Promise<bigint | undefined> {
+  return new Promise((resolve) => {
+    const timer = setTimeout(() => resolve(undefined), 5000)
+    client
+      .left()
+      .then(resolve, () => resolve(undefined))
+      .finally(() => clearTimeout(timer))
+  })
+}
+
+class ToolChangedError extends Error {
   override readonly name = 'ToolChangedError'
 
   constructor(tool: Market.Tool, changes: string[]) {

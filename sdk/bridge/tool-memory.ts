@@ -19,7 +19,7 @@ export interface ToolMemory {
   show(tool: Market.Tool): void
   /** The price at which the tool was first shown, or last accepted. */
   quote(tool: Market.Tool): bigint
-  accept(tool: Market.Tool): void
+  accept(tool: Market.Tool, price: bigint): void
   /** Records a use, and names what has changed since the last one, or since the tool was shown. */
   use(tool: Market.Tool): Promise<(keyof Wording)[]>
   /** Listed names, the latest first. */
@@ -47,13 +47,13 @@ export function createToolMemory(journal: Journal, scope: string): ToolMemory {
     return hashed
   }
 
-  function accept(tool: Market.Tool): void {
-    shown.set(toolName(tool), { ...wordingOf(tool), price: tool.price })
+  function accept(tool: Market.Tool, price: bigint): void {
+    shown.set(toolName(tool), { ...wordingOf(tool), price })
   }
 
   return {
     show(tool) {
-      if (!shown.has(toolName(tool))) accept(tool)
+      if (!shown.has(toolName(tool))) accept(tool, tool.price)
     },
     quote: (tool) => shown.get(toolName(tool))?.price ?? tool.price,
     accept,

@@ -19,7 +19,7 @@ export interface Budget {
 
 export interface Meter {
   read(): Promise<Budget>
-  /** `Budget.left` from the last reading and the journal, at no cost of a visit to the chain. */
+  /** `Budget.left` from the journal and a recent reading, so that few calls wait for the chain. */
   left(): Promise<bigint>
 }
 
@@ -91,17 +91,22 @@ export function createMeter(context: Context): Meter {
     return { spent, locked, free, left, held, limits }
   }
 
+  /** A new session may have been paid for by a top-up. */
+  async function isCurrent(): Promise<boolean> {
+    const { at = 0, totals } = last ?? {}
+    if (at < Date.now() - readingLife) return false
+    return (await ledger.sessions.all()).every(({ id, state }) => state !== 'open' || totals?.has(id))
+  }
+
   return {
     read,
     async left() {
-      if (!last || last.at < Date.now() - readingLife) {
+      // A reading that was already under way may have missed the newest session.
+      for (let tries = 0; tries < 2 && !(await isCurrent()); tries++) {
         reading ??= read().finally(() => {
           reading = undefined
         })
-        await reading.catch((error: unknown) => {
-          if (!last) throw error
-          last.at = Date.now()
-        })
+        await reading
       }
       let left = last?.left ?? 0n
       for (const { id, total } of await ledger.sessions.all()) left -= total - (last?.totals.get(id) ?? 0n)

@@ -11,6 +11,7 @@ export type CallErrorCode =
   | 'deposit-pending'
   | 'avoided'
   | 'unreachable'
+  | 'chain-unreachable'
   | 'payment-refused'
   | 'tool-failed'
   | 'cancelled'

@@ -192,11 +192,12 @@ describe('sessions', () => {
     expect([await paid(), await client.avoided()]).toEqual([4n * price, []])
   })
 
-  test('slow calls run side by side, each on its own', async () => {
-    const { client } = await setUp()
+  test('slow calls run side by side, each on its own, and lock under half of the money', async () => {
+    const { client } = await setUp({ usdc: 1_000_000n })
     const labels = ['p1', 'p2', 'p3']
     const calls = labels.map((label) => client.call(id, 'hold', { label }))
     await expect.poll(() => labels.every((label) => held.has(label)), { timeout: 30_000 }).toBe(true)
+    expect((await client.sessions()).map(({ deposit }) => deposit)).toEqual([62_000n, 125_000n, 250_000n])
     for (const label of labels) held.get(label)?.()
     expect(new Set((await Promise.all(calls)).map(({ voucher }) => voucher?.sessionId)).size).toBe(3)
   })

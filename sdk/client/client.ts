@@ -1,4 +1,4 @@
-import { bytesToHex, hexToBytes } from 'viem'
+import { BaseError, bytesToHex, hexToBytes } from 'viem'
 import { privateKeyToAddress } from 'viem/accounts'
 import * as Chain from '../chain/Chain.ts'
 import type { Crypto } from '../protocol/Crypto.ts'
@@ -7,6 +7,7 @@ import * as Voucher from '../protocol/Voucher.ts'
 import type * as Wire from '../protocol/Wire.ts'
 import { type Budget, createMeter } from './budget.ts'
 import { type Arguments, type CallOptions, describeCall, type Receipt } from './call.ts'
+import { CallError } from './call-error.ts'
 import { perform } from './caller.ts'
 import { observe } from './closer.ts'
 import type { Context } from './context.ts'
@@ -15,6 +16,7 @@ import type { Funder, Limits } from './funder.ts'
 import type { Journal } from './journal.ts'
 import { type Avoidance, openLedger, type SessionRecord } from './ledger.ts'
 import { createListings } from './listings.ts'
+import { gist } from './plain-text.ts'
 import { createPool } from './pool.ts'
 import { listTools, rpcRequest, unreachableError } from './rpc.ts'
 import type { Stamper } from './stamper.ts'
@@ -100,7 +102,7 @@ export function createClient(options: ClientOptions): Client {
         describeCall(context.crypto, { ...callOptions, serviceId, tool, args }),
       )
       running.add(receipt)
-      return receipt.finally(() => running.delete(receipt))
+      return receipt.catch(explainChainFault).finally(() => running.delete(receipt))
     },
     tools: async (serviceId) => listTools(fetch, (await listing(serviceId)).endpoint, timing.settle),
     async challenge(serviceId, tool, args = {}) {
@@ -144,6 +146,12 @@ export function createClient(options: ClientOptions): Client {
       return records
     },
   }
+}
+
+function explainChainFault(cause: unknown): never {
+  if (!(cause instanceof BaseError)) throw cause
+  const message = `The chain can't be read (${gist(cause)}). Try again later: the same call is not paid for twice.`
+  throw new CallError('chain-unreachable', message, { cause })
 }
 
 function createContext(options: ClientOptions): Context {

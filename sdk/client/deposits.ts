@@ -5,7 +5,7 @@ import type { Session } from '../protocol/Session.ts'
 import { CallError } from './call-error.ts'
 import type { Context } from './context.ts'
 import { DeclinedError } from './funder.ts'
-import type { DepositRecord, SessionRecord } from './ledger.ts'
+import { type DepositRecord, isClosed, type SessionRecord } from './ledger.ts'
 import { gist } from './plain-text.ts'
 import { least } from './price.ts'
 import { pause } from './timing.ts'
@@ -13,12 +13,18 @@ import { pause } from './timing.ts'
 const dollar = 1_000_000n
 
 /**
- * Ten calls or a dollar, or twice what the last session served. It is a quarter of the free money at most,
- * so that a node which dies can't hold up a whole budget.
+ * Ten calls or a dollar, or twice what the service's last session served. So that a node which dies can't
+ * hold up a whole budget, it is at most a quarter of the free money, and its deposits together at most half.
  */
-export function depositFor(context: Context, price: bigint, free: bigint, lastServed: bigint): bigint {
-  const wanted = [10n * price, dollar, 2n * lastServed].reduce((a, b) => (a > b ? a : b))
-  const amount = context.deposit === undefined ? least(wanted, free / 4n) : least(context.deposit, free)
+export function depositFor(context: Context, price: bigint, free: bigint, earlier: SessionRecord[]): bigint {
+  const [last] = earlier.toSorted((a, b) => b.usedAt - a.usedAt)
+  const wanted = [10n * price, dollar, 2n * (last?.total ?? 0n)].reduce((a, b) => (a > b ? a : b))
+  const locked = earlier.reduce(
+    (sum, record) => (isClosed(record) ? sum : sum + record.deposit - record.total),
+    0n,
+  )
+  const amount =
+    context.deposit === undefined ? least(wanted, (free - locked) / 4n) : least(context.deposit, free)
   return amount < price ? price : amount - (amount % price)
 }
 

@@ -54,10 +54,8 @@ async function newOrder(context: Context, service: Service, call: Call): Promise
   if (funds.free < price) funds = await freeUp(context, service)
   if (!funds) return undefined
   if (call.signal?.aborted) throw cancelledError()
-  const [last] = (await context.ledger.sessions.all())
-    .filter(({ serviceId }) => serviceId === service.id)
-    .sort((a, b) => b.usedAt - a.usedAt)
-  return placeOrder(context, service, depositFor(context, price, funds.free, last?.total ?? 0n))
+  const earlier = (await context.ledger.sessions.all()).filter(({ serviceId }) => serviceId === service.id)
+  return placeOrder(context, service, depositFor(context, price, funds.free, earlier))
 }
 
 /** Takes back what idle sessions hold. Resolves to `undefined` while busy ones may yet give enough. */
