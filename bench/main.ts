@@ -3,9 +3,11 @@ import { Command } from 'commander'
 import { isMiss, line, type Suite } from './report.ts'
 
 const suites: Record<string, () => Promise<{ run: Suite }>> = {
+  audit: () => import('./suites/audit.ts'),
   search: () => import('./suites/search.ts'),
   indexer: () => import('./suites/indexer.ts'),
   'start-up': () => import('./suites/start-up.ts'),
+  pages: () => import('./suites/pages.ts'),
 
   'paid-call': () => import('./suites/paid-call.ts'),
   client: () => import('./suites/client.ts'),

@@ -5,6 +5,7 @@ import * as Delegation from '../sdk/protocol/Delegation.ts'
 import * as DelegationChain from '../sdk/protocol/DelegationChain.ts'
 import * as Envelope from '../sdk/protocol/Envelope.ts'
 import * as Invocation from '../sdk/protocol/Invocation.ts'
+import { Refusal } from '../sdk/protocol/Refusal.ts'
 import * as Revocation from '../sdk/protocol/Revocation.ts'
 import * as Wire from '../sdk/protocol/Wire.ts'
 import { loadNativeCrypto } from '../sdk/system/native-crypto.ts'
@@ -83,4 +84,25 @@ function over(
       return over(DelegationChain.extend(crypto, chain, Envelope.sign(draft, signer)), signer, agent)
     },
   }
+}
+
+/** The code that an operation is refused with, or `accepted`. Any other error is thrown on. */
+export function verdict(operation: () => unknown): string {
+  try {
+    operation()
+    return 'accepted'
+  } catch (error) {
+    if (error instanceof Refusal) return error.refusal
+    throw error
+  }
+}
+
+export function verdictOf(operation: Promise<unknown>): Promise<string> {
+  return operation.then(
+    () => 'accepted',
+    (error) =>
+      verdict(() => {
+        throw error
+      }),
+  )
 }

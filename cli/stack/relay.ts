@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net'
 import {
   type ClientContext,
   createOutgoingEventMessage,
+  EventUtils,
   type IncomingMessage,
   LogLevel,
 } from '@nostr-relay/common'
@@ -15,6 +16,9 @@ import { attempt } from '../../sdk/protocol/Crypto.ts'
 import * as Envelope from '../../sdk/protocol/Envelope.ts'
 import { eventSchema } from '../../sdk/relays/event.ts'
 import { matches, RelayEvents } from './relay-events.ts'
+
+// Other OC Agent clients tag revocations `delegation`, which the library would refuse as a broken NIP-26 proof.
+EventUtils.extractDelegationTag = () => undefined
 
 const limitation = {
   max_message_length: 256 * 1024,

@@ -58,13 +58,13 @@ function toEvent(crypto: Crypto, kind: number, tags: string[][], envelope: unkno
   return { ...unsigned, id, sig: bytesToHex(crypto.signSchnorr(hexToBytes(id), secretKey)) }
 }
 
+/** Without OC Agent's informational `delegation` tag: relays that know NIP-26 refuse an event that has it. */
 export function revocationEvent(crypto: Crypto, revocation: Revocation): NostrEvent {
   const { id, delegation_id, signer } = revocation
   const tags = [
     ['d', prefixes.revocation + id],
     ['t', delegation_id],
     ['t', signer.address],
-    ['delegation', delegation_id],
     ['signer_addr', signer.address],
   ]
   return toEvent(crypto, kinds.revocation, tags, revocation)
