@@ -7,6 +7,11 @@ import * as Deployment from '../sdk/protocol/Deployment.ts'
 
 const httpUrl = z.url({ protocol: /^https?$/, error: 'expected an http or https URL' })
 
+const gas = z
+  .string()
+  .regex(/^\d{1,18}$/, 'expected a whole number of gas')
+  .transform(BigInt)
+
 const deploymentFile = z
   .string('expected the path of a deployment file')
   .transform((path, context): unknown => {
@@ -30,6 +35,9 @@ const variables = z.object({
     .regex(/^(0x)?[0-9a-f]{64}$/i, 'expected a private key of 64 hex digits')
     .transform((key): Hex => `0x${key.slice(-64)}`)
     .optional(),
+  FAREBOX_BUNDLER_URL: httpUrl.optional(),
+  FAREBOX_GAS_PER_OWNER_DAY: gas.optional(),
+  FAREBOX_GAS_PER_DAY: gas.optional(),
   FAREBOX_IPFS_GATEWAY: httpUrl.optional(),
   FAREBOX_WALLETCONNECT_PROJECT_ID: z.string().optional(),
 })
@@ -45,6 +53,8 @@ export interface Environment {
   authSecret: string
   /** Without one, nothing is relayed or sponsored. */
   facilitatorKey?: Hex
+  bundlerUrl?: string
+  gasCaps?: { perOwnerDay?: bigint; perDay?: bigint }
   ipfsGateway?: string
   walletConnectProjectId?: string
 }
@@ -66,6 +76,8 @@ export function parseEnvironment(source: Record<string, string | undefined>): En
     origin: new URL(data.NEXTAUTH_URL).origin,
     authSecret: data.NEXTAUTH_SECRET,
     facilitatorKey,
+    bundlerUrl: data.FAREBOX_BUNDLER_URL,
+    gasCaps: { perOwnerDay: data.FAREBOX_GAS_PER_OWNER_DAY, perDay: data.FAREBOX_GAS_PER_DAY },
     ipfsGateway: data.FAREBOX_IPFS_GATEWAY,
     walletConnectProjectId: data.FAREBOX_WALLETCONNECT_PROJECT_ID,
   }
