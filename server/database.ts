@@ -6,9 +6,9 @@ export type Database = PrismaClient
 export type Transaction = Prisma.TransactionClient
 
 export function connect(databaseUrl: string): Database {
-  // Prisma's timestamps carry no zone and mean UTC, so SQL's now() must too. Compiling a query costs more
-  // than any of ours takes to run.
-  const options = '-c timezone=UTC -c jit=off'
+  // Prisma's timestamps carry no zone and mean UTC, so SQL's now() must too. Compiling a query, or starting
+  // workers for it, costs more than any of ours takes to run.
+  const options = '-c timezone=UTC -c jit=off -c max_parallel_workers_per_gather=0'
   return new PrismaClient({
     adapter: new PrismaPg({ connectionString: databaseUrl, options, connectionTimeoutMillis: 10_000 }),
   })

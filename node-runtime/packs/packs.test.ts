@@ -26,6 +26,17 @@ test('Markdown renders with raw HTML and script links made harmless', async () =
   expect(html).toContain('<a href="">a</a> <del>b</del>')
 })
 
+test('every tool works on the examples in its schema', async () => {
+  for (const { definition } of packs.flatMap((pack) => pack.tools(pool))) {
+    const { required = [], properties } = definition.inputSchema as {
+      required?: string[]
+      properties: Record<string, { examples: unknown[] }>
+    }
+    const args = Object.fromEntries(required.map((name) => [name, properties[name]?.examples[0]]))
+    expect(await call(definition.name, args)).not.toBe('')
+  }
+})
+
 test('HTML becomes Markdown without its scripts', async () => {
   const html = '<title>t</title><h1>Hi</h1><script>alert(1)</script><p>a <b>b</b></p>'
   expect(await call('html_to_markdown', { html })).toBe('# Hi\n\na **b**')

@@ -11,9 +11,11 @@ export interface Pack {
   tools(pool: JobPool): readonly Tool[]
 }
 
-const text = (description: string): z.ZodString => z.string().describe(description)
+const text = (description: string, example: string): z.ZodString =>
+  z.string().meta({ description, examples: [example] })
+const people = '{"people":[{"name":"Ada","age":36},{"name":"Ben","age":24}]}'
 const table = z.object({
-  csv: text('The table, with column names in its first row.'),
+  csv: text('The table, with column names in its first row.', 'city,orders\nOslo,12\nLima,30\nOslo,18\n'),
   delimiter: z.string().length(1).optional().describe('Detected when left out.'),
 })
 const zone = z.string().max(64).default('UTC')
@@ -29,7 +31,7 @@ export const packs: readonly Pack[] = [
         name: 'markdown_to_html',
         description:
           'Renders GitHub-flavoured Markdown as HTML. Raw HTML is escaped and script links are dropped.',
-        input: z.object({ markdown: text('The Markdown to render.') }),
+        input: z.object({ markdown: text('The Markdown to render.', '# Hello\n\nPaid **per call**.') }),
         readOnly: true,
         run: pool.run('markdownToHtml'),
       }),
@@ -37,7 +39,7 @@ export const packs: readonly Pack[] = [
         name: 'html_to_markdown',
         description:
           'Converts an HTML page or fragment to Markdown, without scripts and styles. Tables stay HTML.',
-        input: z.object({ html: text('The HTML to convert.') }),
+        input: z.object({ html: text('The HTML to convert.', '<h1>Hello</h1><p>Paid <b>per call</b>.</p>') }),
         readOnly: true,
         run: pool.run('htmlToMarkdown'),
       }),
@@ -53,8 +55,8 @@ export const packs: readonly Pack[] = [
         name: 'json_query',
         description: 'Filters, sorts and reshapes a JSON document with a JMESPath query, and returns JSON.',
         input: z.object({
-          json: text('The JSON document, as text.'),
-          query: text('A JMESPath query, such as people[?age > `30`].name'),
+          json: text('The JSON document, as text.', people),
+          query: text('A JMESPath query, such as people[?age > `30`].name', 'people[?age > `30`].name'),
         }),
         readOnly: true,
         run: pool.run('jsonQuery'),
@@ -62,14 +64,14 @@ export const packs: readonly Pack[] = [
       defineTool({
         name: 'yaml_to_json',
         description: 'Converts YAML to JSON. Several documents give an array.',
-        input: z.object({ yaml: text('The YAML to convert.') }),
+        input: z.object({ yaml: text('The YAML to convert.', 'name: farebox\nports: [3000, 8546]\n') }),
         readOnly: true,
         run: pool.run('yamlToJson'),
       }),
       defineTool({
         name: 'json_to_yaml',
         description: 'Converts JSON to YAML.',
-        input: z.object({ json: text('The JSON document, as text.') }),
+        input: z.object({ json: text('The JSON document, as text.', people) }),
         readOnly: true,
         run: pool.run('jsonToYaml'),
       }),
@@ -85,8 +87,8 @@ export const packs: readonly Pack[] = [
         name: 'diff_text',
         description: 'Compares two texts line by line and returns their differences as a unified diff.',
         input: z.object({
-          before: text('The old text.'),
-          after: text('The new text.'),
+          before: text('The old text.', 'one\ntwo\n'),
+          after: text('The new text.', 'one\n2\n'),
           context: z.int().min(0).max(100).default(3).describe('Unchanged lines shown around each change.'),
         }),
         readOnly: true,
@@ -95,7 +97,10 @@ export const packs: readonly Pack[] = [
       defineTool({
         name: 'apply_patch',
         description: 'Applies a unified diff to a text and returns the new text.',
-        input: z.object({ text: text('The text to change.'), patch: text('A unified diff of one file.') }),
+        input: z.object({
+          text: text('The text to change.', 'one\ntwo\n'),
+          patch: text('A unified diff of one file.', '@@ -1,2 +1,2 @@\n one\n-two\n+2\n'),
+        }),
         readOnly: true,
         run: pool.run('applyPatch'),
       }),
@@ -149,7 +154,9 @@ export const packs: readonly Pack[] = [
         name: 'cron_runs',
         description: 'Lists the next times at which a cron expression fires.',
         input: z.object({
-          expression: z.string().min(1).max(200).describe('Such as 30 9 * * MON-FRI.'),
+          expression: text('Five fields: minute, hour, day, month and weekday.', '30 9 * * MON-FRI')
+            .min(1)
+            .max(200),
           zone: zone.describe('The zone that the schedule runs in.'),
           after: z
             .string()

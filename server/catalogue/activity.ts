@@ -34,7 +34,7 @@ export async function daysOf(db: Database, seller: Seller): Promise<Day[]> {
   const isTheirs =
     'serviceId' in seller
       ? Prisma.sql`"serviceId" = ${seller.serviceId}`
-      : Prisma.sql`"serviceId" IN (SELECT id FROM "Service" WHERE "operatorAddress" = ${seller.operator})`
+      : Prisma.sql`"serviceId" = ANY(ARRAY(SELECT id FROM "Service" WHERE "operatorAddress" = ${seller.operator}))`
   const rows = await db.$queryRaw<
     { day: Date; calls: Prisma.Decimal | null; revenue: Prisma.Decimal | null }[]
   >`

@@ -43,19 +43,21 @@ export async function understand(db: Database, text: string): Promise<Query | un
   }
 }
 
-/** How many of the query's words a vector has. */
-export function matchCount(vector: `${'t' | 'w'}."${'all' | 'title'}Words"`, query: Query): Prisma.Sql {
-  return Prisma.join(
-    query.each.map((word) => Prisma.sql`(${Prisma.raw(vector)} @@ ${word})::int`),
-    ' + ',
-    '(',
-    ')',
-  )
+/**
+ * A query whose words the planner can't see, and so looks up in the index. Seeing a common word, it would rather
+ * read every row's vector, which it takes to be cheap.
+ */
+export function byIndex(query: Prisma.Sql): Prisma.Sql {
+  return Prisma.sql`(SELECT ${query})`
 }
 
 /** How well the tool `t` fits: by the words that it has, and then by those in its name. */
 export function closeness(query: Query): Prisma.Sql {
-  return Prisma.sql`2 * ${matchCount('t."allWords"', query)} + ${matchCount('t."titleWords"', query)}`
+  const points = query.each.map(
+    (word) =>
+      Prisma.sql`CASE WHEN NOT t."allWords" @@ ${word} THEN 0 WHEN t."titleWords" @@ ${word} THEN 3 ELSE 2 END`,
+  )
+  return Prisma.join(points, ' + ')
 }
 
 /** The known words that are fewest slips away: one for a short word, two for a long one. A swap is one slip. */

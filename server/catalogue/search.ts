@@ -1,7 +1,7 @@
 import * as z from 'zod'
 import { type Database, Prisma } from '../database.ts'
 import { type Card, toCard } from './card.ts'
-import { closeness, matchCount, type Query, understand } from './query.ts'
+import { byIndex, closeness, type Query, understand } from './query.ts'
 
 const pageSize = 24
 const toolsOnCard = 6
@@ -85,22 +85,37 @@ async function findIds(
 ): Promise<{ ids: bigint[]; total: number }> {
   const conditions = [
     Prisma.sql`s.listed`,
-    query && Prisma.sql`w."allWords" @@ ${query[need]}`,
     category !== undefined && Prisma.sql`s.category = ${category.replaceAll('\0', '')}`,
     maxPrice !== undefined && Prisma.sql`s.price <= ${maxPrice.toString()}::numeric`,
     minRating !== undefined && minRating > 0 && Prisma.sql`${rating} >= ${minRating}::numeric`,
     live && Prisma.sql`s.live`,
   ].filter((condition) => !!condition)
-  const relevance = query
-    ? Prisma.sql`${need === 'any' ? Prisma.sql`${matchCount('w."allWords"', query)} DESC,` : Prisma.empty}
-        s.live DESC, ${matchCount('w."titleWords"', query)} DESC,`
-    : Prisma.empty
-  const from = Prisma.sql`FROM "Service" s
-    ${query ? Prisma.sql`JOIN "ServiceWords" w ON w."serviceId" = s.id` : Prisma.empty}
-    WHERE ${Prisma.join(conditions, ' AND ')}`
-  const [found] = await db.$queryRaw<[{ ids: bigint[] | null; total: number }]>`
-    SELECT count(*)::int AS total, (
-      array_agg(s.id ORDER BY ${sort === 'best' ? relevance : orders[sort]} s.rank DESC, s.id)
-    )[${(page - 1) * pageSize + 1}::int : ${page * pageSize}::int] AS ids ${from}`
-  return { ids: found.ids ?? [], total: found.total }
+  const relevance = query ? Prisma.sql`words DESC, s.live DESC, titled DESC,` : Prisma.empty
+  // `+ 0` rules out one index look-up a hit, which for a common word is slower than reading all the services.
+  const [found] = await db.$queryRaw<[{ ids: bigint[]; total: number }]>`
+    WITH s AS (
+      SELECT s.id, s.rank, s.live, s.price, s.calls, s."latencyMs", s."ratingSum", s."ratingWeight"
+        ${query ? Prisma.sql`, words, titled` : Prisma.empty}
+      FROM "Service" s ${query ? Prisma.sql`JOIN (${hits(query, need)}) hits ON hits.id = s.id + 0` : Prisma.empty}
+      WHERE ${Prisma.join(conditions, ' AND ')}
+    )
+    SELECT (SELECT count(*)::int FROM s) AS total, ARRAY(
+      SELECT id FROM s ORDER BY ${sort === 'best' ? relevance : orders[sort]} s.rank DESC, s.id
+      LIMIT ${pageSize} OFFSET ${(page - 1) * pageSize}
+    ) AS ids`
+  return found
+}
+
+/** The services that match, with how many of the words each has, and how many of those are in its names. */
+function hits(query: Query, need: 'all' | 'any'): Prisma.Sql {
+  const lookUp = (column: 'allWords' | 'titleWords', word: Prisma.Sql): Prisma.Sql => Prisma.sql`
+    SELECT "serviceId" AS id, ${Prisma.raw(`${column === 'titleWords'}`)} AS "inTitle" FROM "ServiceWords"
+    WHERE ${Prisma.raw(`"${column}"`)} @@ ${byIndex(word)}`
+  const lists = [
+    ...(need === 'all' ? [query.all] : query.each).map((word) => lookUp('allWords', word)),
+    ...query.each.map((word) => lookUp('titleWords', word)),
+  ]
+  return Prisma.sql`
+    SELECT id, count(*) FILTER (WHERE NOT "inTitle") AS words, count(*) FILTER (WHERE "inTitle") AS titled
+    FROM (${Prisma.join(lists, ' UNION ALL ')}) lists GROUP BY id HAVING NOT bool_and("inTitle")`
 }

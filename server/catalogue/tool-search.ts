@@ -3,14 +3,14 @@ import type * as Wire from '../../sdk/protocol/Wire.ts'
 import { type Database, Prisma } from '../database.ts'
 import type { Tool } from '../generated/client.ts'
 import { toCard } from './card.ts'
-import { closeness, type Query, understand } from './query.ts'
+import { byIndex, closeness, type Query, understand } from './query.ts'
 
 const columns = Prisma.sql`t."serviceId", t.name, t.title, t.description, t."inputSchema", t."outputSchema",
   t."readOnly", t.idempotent, t.position`
 const bestFirst = Prisma.sql`s.rank DESC, s.id, t.position`
 
-/** When no tool has every word, this many of the best ranked are considered for each word. */
-const candidatesPerWord = 100
+/** Up to this many matches are fetched and sorted. Of more, the best are found sooner by walking down the ranks. */
+const fewMatches = 1000
 
 /** Live tools: first those named by the search, then those that have all its words, each lot by rank. */
 export async function searchTools(db: Database, input: Market.ToolQuery): Promise<Market.ToolPage> {
@@ -21,9 +21,7 @@ export async function searchTools(db: Database, input: Market.ToolQuery): Promis
     name !== undefined && (name.includes('\0') ? Prisma.sql`false` : Prisma.sql`t.name = ${name}`),
     maxPrice !== undefined && Prisma.sql`s.price <= ${maxPrice.toString()}::numeric`,
   ].filter((condition) => !!condition)
-  const from = Prisma.sql`FROM "Tool" t JOIN "Service" s ON s.id = t."serviceId"
-    WHERE ${Prisma.join(conditions, ' AND ')}`
-  const found = await find(db, from, await understand(db, q), offset + limit + 1)
+  const found = await find(db, Prisma.join(conditions, ' AND '), await understand(db, q), offset + limit + 1)
   const page = found.slice(offset, offset + limit)
   const [tools, services] = await Promise.all([
     db.$queryRaw<Tool[]>`
@@ -46,26 +44,41 @@ export async function searchTools(db: Database, input: Market.ToolQuery): Promis
 
 type Key = Pick<Tool, 'serviceId' | 'name'>
 
-/** Each step lets PostgreSQL walk services in rank order and stop early, however many tools match. */
-async function find(db: Database, from: Prisma.Sql, query: Query | undefined, count: number): Promise<Key[]> {
-  const top = (condition: Prisma.Sql, limit: number): Prisma.Sql =>
-    Prisma.sql`(SELECT t."serviceId", t.name ${from} AND ${condition} ORDER BY ${bestFirst} LIMIT ${limit})`
-  if (!query) return db.$queryRaw(top(Prisma.sql`true`, count))
+async function find(
+  db: Database,
+  filter: Prisma.Sql,
+  query: Query | undefined,
+  count: number,
+): Promise<Key[]> {
+  const walk = (condition: Prisma.Sql): Promise<Key[]> => db.$queryRaw`
+    SELECT t."serviceId", t.name FROM "Tool" t JOIN "Service" s ON s.id = t."serviceId"
+    WHERE ${filter} AND ${condition} ORDER BY ${bestFirst} LIMIT ${count}`
+  if (!query) return walk(Prisma.sql`true`)
 
-  const isNamed = Prisma.sql`t."titleWords" @@ ${query.all}`
-  const found = await db.$queryRaw<Key[]>(top(isNamed, count))
-  if (found.length < count) {
-    const isDescribed = Prisma.sql`t."allWords" @@ ${query.all} AND NOT ${isNamed}`
-    found.push(...(await db.$queryRaw<Key[]>(top(isDescribed, count - found.length))))
+  async function having(column: Prisma.Sql, words: Prisma.Sql): Promise<Key[]> {
+    // A row of nulls says that there were more than a few.
+    const matches = await db.$queryRaw<Key[]>`
+      WITH t AS (SELECT "serviceId", name, position FROM "Tool" WHERE ${column} @@ ${byIndex(words)} LIMIT ${fewMatches})
+      (SELECT t."serviceId", t.name FROM t JOIN "Service" s ON s.id = t."serviceId"
+        WHERE ${filter} AND (SELECT count(*) FROM t) < ${fewMatches} ORDER BY ${bestFirst} LIMIT ${count})
+      UNION ALL SELECT NULL, NULL WHERE (SELECT count(*) FROM t) = ${fewMatches}`
+    return matches[0]?.name === null ? walk(Prisma.sql`${column} @@ ${words}`) : matches
   }
-  if (found.length > 0 || query.each.length === 1) return found
+  const named = await having(Prisma.sql`"titleWords"`, query.all)
+  if (named.length === count) return named
+  const found = [...named, ...(await having(Prisma.sql`"allWords"`, query.all))]
+  if (found.length > 0 || query.each.length === 1) {
+    return [...new Map(found.map((key) => [`${key.serviceId} ${key.name}`, key])).values()]
+  }
 
-  const candidates = query.each.map((word) => top(Prisma.sql`t."allWords" @@ ${word}`, candidatesPerWord))
+  // No tool has every word. One that has any uncommon word is sure to be among these.
+  const candidates = query.each.map(
+    (word) => Prisma.sql`(SELECT "serviceId", name, position, ${closeness(query)} AS fit FROM "Tool" t
+      WHERE "allWords" @@ ${byIndex(word)} LIMIT ${fewMatches})`,
+  )
   return db.$queryRaw`
-    SELECT t."serviceId", t.name FROM (${Prisma.join(candidates, ' UNION ')}) candidate
-      JOIN "Tool" t USING ("serviceId", name) JOIN "Service" s ON s.id = t."serviceId"
-    ORDER BY ${closeness(query)} DESC, ${bestFirst}
-    LIMIT ${count}`
+    SELECT t."serviceId", t.name FROM (${Prisma.join(candidates, ' UNION ')}) t JOIN "Service" s ON s.id = t."serviceId"
+    WHERE ${filter} ORDER BY fit DESC, ${bestFirst} LIMIT ${count}`
 }
 
 export function toWireTool(tool: Tool): Wire.Tool {

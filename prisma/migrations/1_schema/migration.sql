@@ -286,6 +286,9 @@ CREATE INDEX "ServiceWords_titleWords_idx" ON "ServiceWords" USING GIN ("titleWo
 CREATE INDEX "ServiceWords_allWords_idx" ON "ServiceWords" USING GIN ("allWords");
 
 -- CreateIndex
+CREATE INDEX "Tool_name_idx" ON "Tool"("name");
+
+-- CreateIndex
 CREATE INDEX "Tool_titleWords_idx" ON "Tool" USING GIN ("titleWords");
 
 -- CreateIndex
