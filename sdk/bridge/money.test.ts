@@ -3,17 +3,20 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vit
 import { type BuyerWorld, startBridge, startBuyerWorld } from '../../test/bridge.ts'
 import { temporaryHome } from '../../test/buyer.ts'
 import { person } from '../../test/chain.ts'
+import { grant } from '../../test/delegation.ts'
 import { poisonedSchemas, startHostileNode, type Trick } from '../../test/hostile-node.ts'
 import * as Budgets from '../chain/Budgets.ts'
 import * as Ratings from '../chain/Ratings.ts'
 import * as Token from '../chain/Token.ts'
 import { walletFunder } from '../client/wallet-funder.ts'
 import { createNodeClient } from '../node-client.ts'
+import * as McpScope from '../protocol/McpScope.ts'
 import * as Link from '../protocol/Pairing.ts'
 import { readText } from '../system/home.ts'
 import { openBuyer } from './buyer.ts'
 import { connect } from './connect.ts'
-import { type Granted, keyOf } from './pairing.ts'
+import { adoptDelegation } from './delegation.ts'
+import { agentOf, type Granted, keyOf, loadPairing } from './pairing.ts'
 
 let world: BuyerWorld
 let echo: string
@@ -89,6 +92,17 @@ describe('a budget', () => {
     expect(await onChain(pairing)).toMatchObject({ spent: 2000n, locked: 0n })
   })
 
+  test('that is revoked has its open sessions settled, and buys nothing more', async () => {
+    const { home, pairing } = await world.paired()
+    const { client } = await openBuyer(home)
+    await client.call(world.node.service.id, 'echo', text)
+    await world.facilitator.client.revoke(person(loadPairing(home)?.demoOwnerKey), keyOf(pairing))
+    await client.tidy()
+    await expect(client.call(world.node.service.id, 'echo', text)).rejects.toThrow(/owner has revoked it/)
+    expect(await onChain(pairing)).toMatchObject({ spent: 1000n, locked: 0n })
+    await client.close()
+  })
+
   test('a wallet with no ETH pays through the facilitator', async () => {
     const { deployment } = world.chain
     const wallet = await world.chain.buyer({ usdc: 1_000_000n, eth: 0n })
@@ -154,6 +168,16 @@ describe('pairing', () => {
     expect(readText(join(home, 'retired', `${keyOf(pairing)}.json`))).toContain(pairing.sessionKey)
     await expect.poll(() => ask('budget'), { timeout: 30_000 }).toMatch(/The budget is \$5.00/)
   })
+})
+
+test('a running bridge takes up a delegation that the owner adds later', async () => {
+  const { home, pairing } = await world.paired()
+  const { names, ask } = await startBridge({ home })
+  expect(await ask(echo, text)).toMatch(/^hi\n/)
+  const scopes = [McpScope.grant({ server: world.node.service.endpoint, tool: 'wordcount' })]
+  await adoptDelegation(home, pairing, grant({ agent: agentOf(pairing), scopes }).wire)
+  expect(await ask(echo, text)).toMatch(/^ERROR .*does not cover/)
+  expect(await names()).not.toContain(echo)
 })
 
 describe('a hostile node', () => {

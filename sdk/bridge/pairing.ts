@@ -2,8 +2,9 @@ import { join } from 'node:path'
 import { type Address, type Hex, hexToBytes } from 'viem'
 import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts'
 import * as z from 'zod'
+import * as Budgets from '../chain/Budgets.ts'
 import * as Chain from '../chain/Chain.ts'
-import { abi as factoryAbi } from '../chain/generated/AgentAccountFactory.ts'
+import { least } from '../client/price.ts'
 import * as Bip322 from '../protocol/Bip322.ts'
 import * as Crypto from '../protocol/Crypto.ts'
 import * as Deployment from '../protocol/Deployment.ts'
@@ -108,19 +109,12 @@ const unsettledBlocks = 64n
 /** Looks on the chain for the owner's approval, and pins the first account that gave one. */
 export async function findGrant(home: string, pairing: Pairing): Promise<Granted | undefined> {
   if (pairing.account) return { ...pairing, account: pairing.account }
-  const { client } = Chain.connect(pairing.deployment)
-  const head = await client.getBlockNumber({ cacheTime: 0 })
+  const chain = Chain.connect(pairing.deployment)
+  const head = await chain.client.getBlockNumber()
   let account: Address | undefined
   for (let from = pairing.fromBlock; from <= head && !account; from += blocksAtOnce) {
-    const [grant] = await client.getContractEvents({
-      address: pairing.deployment.contracts.accountFactory,
-      abi: factoryAbi,
-      eventName: 'KeyGranted',
-      args: { key: keyOf(pairing) },
-      fromBlock: from,
-      toBlock: from + blocksAtOnce > head ? head : from + blocksAtOnce - 1n,
-    })
-    account = grant?.args.account
+    const to = least(head, from + blocksAtOnce - 1n)
+    account = (await Budgets.grantors(chain, keyOf(pairing), from, to))[0]
   }
   const stored = loadPairing(home)
   const isStale = head - pairing.fromBlock > blocksAtOnce

@@ -1,5 +1,6 @@
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
-import type { CallOptions, Receipt } from '../client/call.ts'
+import type { Arguments, CallOptions, Receipt } from '../client/call.ts'
 import { CallError } from '../client/call-error.ts'
 import type { Client } from '../client/client.ts'
 import type { Json } from '../client/journal.ts'
@@ -37,13 +38,38 @@ export function openShop(home: string, pairing: Pairing, timing: Partial<ShopTim
   const journal = fileJournal<Json>(join(home, 'tools'))
   const memory = createToolMemory(journal, `${chainId}/${contracts.serviceRegistry}`)
   let opening: Promise<Buyer> | undefined
+  let openedWith: number | undefined
+  let retiring: Promise<unknown> = Promise.resolve()
+
+  /** A buyer keeps the delegation that it was opened with, so another delegation takes a new buyer. */
+  function retire(): void {
+    retiring = Promise.allSettled([retiring, opening?.then(({ client }) => client.close())])
+    opening = undefined
+  }
 
   function buyer(): Promise<Buyer> {
+    const delegations = statSync(join(home, 'delegations'), { throwIfNoEntry: false })?.mtimeMs
+    if (opening && delegations !== openedWith) retire()
+    openedWith = delegations
     opening ??= openBuyer(home, timing).catch((error: unknown) => {
       opening = undefined
       throw error
     })
     return opening
+  }
+
+  /** The owner may have tied the budget to a delegation since this process started. */
+  async function call(tool: Market.Tool, args: Arguments, options: CallOptions): Promise<Receipt> {
+    const { client, stamper } = await buyer()
+    try {
+      return await client.call(tool.serviceId, tool.name, args, options)
+    } catch (error) {
+      const isRefused = error instanceof CallError && error.code === 'not-allowed' && error.atRisk === 0n
+      const named = isRefused && (await client.limits())?.delegationId
+      if (!named || named === stamper?.delegationId) throw error
+      retire()
+      return (await buyer()).client.call(tool.serviceId, tool.name, args, options)
+    }
   }
 
   return {
@@ -74,7 +100,7 @@ export function openShop(home: string, pairing: Pairing, timing: Partial<ShopTim
       // If the chain must be read to say what is left, that happens while the tool runs.
       void leftOf(client)
       try {
-        const receipt = await client.call(tool.serviceId, tool.name, args, {
+        const receipt = await call(tool, args, {
           ...options,
           quotedPrice: memory.quote(tool),
         })
@@ -89,7 +115,7 @@ export function openShop(home: string, pairing: Pairing, timing: Partial<ShopTim
     },
     async close() {
       try {
-        await (await opening?.catch(() => undefined))?.client.close()
+        await Promise.all([(await opening?.catch(() => undefined))?.client.close(), retiring])
       } finally {
         journal.close()
       }

@@ -40,9 +40,13 @@ export async function wrapUp(
 /** The chores that nobody asks for, among them whatever a process that died left undone. */
 export async function tidy(context: Context): Promise<void> {
   await forgetOld(context)
+  // Vouchers stay good after a key has ended, so it is up to the client to stop signing them.
+  const hasOpen = (await context.ledger.sessions.all()).some(({ state }) => state === 'open')
+  const boundBy = hasOpen && (await context.funder.funds()).limits?.boundBy
+  const hasEnded = boundBy === 'revocation' || boundBy === 'expiry'
   await wrapUp(context, (record) => {
     const { state, pending, usedAt } = record
-    if (state !== 'open' || (!pending && !hasRoom(record))) return true
+    if (hasEnded || state !== 'open' || (!pending && !hasRoom(record))) return true
     // A worker that died may take a while to come back for its result.
     return usedAt < Date.now() - context.timing.idle * (pending?.keyed ? 3 : 1)
   })
