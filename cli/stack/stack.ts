@@ -5,6 +5,7 @@ import * as Deployer from '../../sdk/chain/Deployer.ts'
 import * as DevKeys from '../../sdk/chain/DevKeys.ts'
 import { migrate } from '../../server/migrate.ts'
 import { loadSecrets, lockFolder, replaceFile } from './data-folder.ts'
+import { endLeftovers } from './leftovers.ts'
 import { startLocalChain } from './local-chain.ts'
 import { migrationsFolder } from './package-root.ts'
 import { assertWebIsBuilt, loopback, nodePart, relayPart, webPart, workerPart } from './parts.ts'
@@ -41,10 +42,12 @@ export async function startStack(options: StackOptions): Promise<Stack> {
   const { databaseUrl, signal, say } = options
   if (!options.dev) assertWebIsBuilt()
   const folder = resolve(options.data)
+  const [lock, logs] = [await lockFolder(folder), join(folder, 'logs')]
+  await endLeftovers(logs)
   let publish: (() => StackFile) | undefined
   const supervisor = new Supervisor({
-    logs: join(folder, 'logs'),
-    lock: await lockFolder(folder),
+    logs,
+    lock,
     onDied: (name, how) => say(`The ${name} stopped (${how}). Restarting it.`),
     onRestarted(name) {
       publish?.()

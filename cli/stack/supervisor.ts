@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, statSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { noteProcesses } from './leftovers.ts'
 import { packageRoot } from './package-root.ts'
 
 /** A program that the stack keeps running. */
@@ -156,9 +157,10 @@ export class Supervisor {
   private brief(): void {
     const { removeFirst, removeLast, options } = this
     const processes = [...this.running].map(([part, { pid }]) => ({
-      pid,
+      pid: pid as number,
       signal: part.stopSignal ?? 'SIGTERM',
     }))
+    noteProcesses(options.logs, processes)
     this.watchdog.stdin.write(
       `${JSON.stringify({ processes, removeFirst, removeLast, lock: options.lock })}\n`,
     )

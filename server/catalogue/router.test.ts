@@ -148,6 +148,21 @@ test('a perfect score bought with dust does not pass an earned one, and free fai
   expect((await catalogue.service({ id: earned }))?.failureRate).toBe(0.5)
 })
 
+test("a seller's mended typo is corrected again, and a word that others use is kept", async () => {
+  const id = await list('Careless', { fetch: 'The wether forecast.' })
+  expect(await services({ q: 'wether' })).toEqual(['Careless'])
+  await storeContents(db, await db.service.findUniqueOrThrow({ where: { id } }), [])
+  expect(await services({ q: 'wether' })).toEqual(['Météo'])
+  expect(await services({ q: 'forecst' })).toEqual(['Météo'])
+})
+
+test('of more matches than are sorted, the best ranked still come first', async () => {
+  const many = Object.fromEntries(Array.from({ length: 1000 }, (_, index) => [`crowd_${index}`, '']))
+  await list('Crowd', many)
+  await list('Star', { crowd_star: '' }, rated(99, 1e7))
+  expect(await tools({ q: 'crowd', limit: 3 })).toEqual(['crowd_star', 'crowd_0', 'crowd_1'])
+})
+
 test('pages hold everything once', async () => {
   for (let count = 0; count < 30; count++) await list(`Bulk ${count}`, { [`bulk_${count}`]: '' })
   const pages = [await catalogue.search({ q: 'bulk' }), await catalogue.search({ q: 'bulk', page: 2 })]

@@ -52,6 +52,19 @@ export async function storeContents(
   await db.$executeRaw`
     INSERT INTO "SearchWord" (word, initial)
     SELECT word, left(word, 1) FROM unnest(string_to_array(${allText}, ' ')) word ORDER BY word ON CONFLICT DO NOTHING`
+  await forgetWords(db, before, allText)
+}
+
+/** A word that no listing uses any more would pass for a right spelling, and a seller could pile them up. */
+async function forgetWords(db: Transaction, before: ListedTool[], allText: string): Promise<void> {
+  const kept = new Set(allText.split(' '))
+  const dropped = before
+    .flatMap((tool) => indexedWords(tool.name, tool.title, tool.description))
+    .filter((word) => !kept.has(word))
+  // Counted, as NOT EXISTS would have the planner scan the vectors in hope of an early match.
+  await db.$executeRaw`
+    DELETE FROM "SearchWord" WHERE word = ANY(${dropped}::text[]) AND 0 = (
+      SELECT count(*) FROM "ServiceWords" WHERE "allWords" @@ plainto_tsquery('english', word))`
 }
 
 export async function recordChanges(db: Transaction, serviceId: bigint, changes: Change[]): Promise<void> {
