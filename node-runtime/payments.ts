@@ -9,6 +9,7 @@ import * as Deployment from '../sdk/protocol/Deployment.ts'
 import type { NodeAuthority } from './authority/node-authority.ts'
 import { ChainClock } from './chain/clock.ts'
 import { type ChainListener, Follower } from './chain/follower.ts'
+import { Recovery } from './chain/recovery.ts'
 import { SessionLookup } from './chain/session-lookup.ts'
 import { Signatures } from './chain/signatures.ts'
 import { Credit } from './gate/credit.ts'
@@ -86,10 +87,15 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
   const redeemer = new Redeemer({ ...parts, sender, records, small, clock, catchUp })
   const credit = new Credit(settings)
   const settler = new Settler({ ...parts, records, redeemer, follower, clock, credit })
+  const domain = {
+    chainId: chain.deployment.chainId,
+    paymentManager: chain.deployment.contracts.paymentManager,
+  }
+  const recovery = new Recovery(domain, parts.crypto, log)
   const shared = {
     ...parts,
     sessions,
-    signatures: new Signatures(chain, parts.crypto),
+    signatures: new Signatures(chain, domain, recovery),
     clock,
     credit,
     settler,
@@ -127,7 +133,7 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
     },
     async stop() {
       stopping.abort()
-      await Promise.all([...loops, redeemer.stop()])
+      await Promise.all([...loops, redeemer.stop(), recovery.stop()])
     },
   }
 }

@@ -10,6 +10,7 @@ await build({
     'cli/stack/node-main.ts',
     'cli/stack/relay-main.ts',
     'node-runtime/packs/pack-worker.ts',
+    'node-runtime/chain/recovery-worker.ts',
   ],
   entryNames: '[name]',
   outdir: 'dist/cli',

@@ -3,11 +3,11 @@ import { type Address, type Hex, verifyTypedData } from 'viem'
 import * as Budgets from '../../sdk/chain/Budgets.ts'
 import type { Chain } from '../../sdk/chain/Chain.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
-import type { Crypto } from '../../sdk/protocol/Crypto.ts'
 import { codes, RpcError, paymentReasons as reasons } from '../../sdk/protocol/RpcError.ts'
 import type { Session } from '../../sdk/protocol/Session.ts'
 import * as Voucher from '../../sdk/protocol/Voucher.ts'
 import { Allowance } from '../allowance.ts'
+import type { Recovery } from './recovery.ts'
 
 type Refusal = (typeof reasons)['invalidSignature' | 'wrongSigner' | 'chainUnreachable']
 
@@ -20,23 +20,20 @@ const wholeBytes = /^0x(?:[0-9a-fA-F]{2})+$/
 export class Signatures {
   readonly #chain: Chain
   readonly #domain: Voucher.Domain
-  readonly #vouchers: Voucher.Scheme
+  readonly #recovery: Recovery
   /** Short-lived, as an EOA can gain code through EIP-7702. */
   readonly #hasCode = new LRUCache<Address, boolean>({ max: 10_000, ttl: 5000 })
   /** Signatures that cost an RPC and turned out bad, by session. */
   readonly #wastedReads = new Allowance(120, 60_000)
 
-  constructor(chain: Chain, crypto: Crypto) {
+  constructor(chain: Chain, domain: Voucher.Domain, recovery: Recovery) {
     this.#chain = chain
-    this.#domain = {
-      chainId: chain.deployment.chainId,
-      paymentManager: chain.deployment.contracts.paymentManager,
-    }
-    this.#vouchers = Voucher.scheme(this.#domain, crypto)
+    this.#domain = domain
+    this.#recovery = recovery
   }
 
-  judgeVoucher(session: Session, voucher: Voucher.Signed): Verdict | Promise<Verdict> {
-    const signer = this.#vouchers.recover(voucher)
+  async judgeVoucher(session: Session, voucher: Voucher.Signed): Promise<Verdict> {
+    const signer = await this.#recovery.recover(voucher)
     if (signer === session.signer.toLowerCase()) return 'pinned'
     if (!wholeBytes.test(voucher.signature)) return reasons.invalidSignature
     return this.#askWallet(session, voucher, signer ? reasons.wrongSigner : reasons.invalidSignature)

@@ -68,7 +68,10 @@ export class PaidCalls {
     const { store, settings } = this.#parts
     const parsed = Wire.payment.safeParse(unpaid.payment)
     if (!parsed.success) throw await this.#refuseShape(unpaid)
-    const call: PaidCall = { ...unpaid, voucher: parsed.data, fingerprint: fingerprint(unpaid, parsed.data) }
+    const call = Object.assign(unpaid, {
+      voucher: parsed.data,
+      fingerprint: fingerprint(unpaid, parsed.data),
+    })
     const id = call.voucher.sessionId
 
     // The signature is checked before the turn, so that a stranger's junk never takes a place in the queue.
@@ -152,7 +155,8 @@ export class PaidCalls {
     if (!this.#freeFailures.has(session.client)) {
       throw new RpcError(codes.busy, "too many of this payer's calls have failed; wait a minute")
     }
-    const admission = await authority.check(call, session)
+    const checking = authority.check(call, session)
+    const admission = checking && (await checking)
 
     const isFirst = record !== turn.record
     try {
@@ -165,7 +169,19 @@ export class PaidCalls {
       const activeAt = Date.now()
       if (answer.succeeded) {
         const { cumulativeAmount: served, signature } = voucher
-        const paid = { ...record, served, signature, revocable, activeAt, lastCall: fingerprint }
+        // Spelled out, as spreading a record costs more than storing it.
+        const { seenAtBlock, state, closeWhenIdle } = record
+        const paid = {
+          session,
+          seenAtBlock,
+          state,
+          served,
+          signature,
+          revocable,
+          activeAt,
+          lastCall: fingerprint,
+          closeWhenIdle,
+        }
         await turn.write(paid, fingerprint ? answer.member : null)
         tool.meter.calls.served++
         tool.meter.charged += served - record.served

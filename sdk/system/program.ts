@@ -1,6 +1,5 @@
-import { createRequire } from 'node:module'
 import { basename } from 'node:path'
-import { fileURLToPath, pathToFileURL } from 'node:url'
+import { fileURLToPath } from 'node:url'
 
 /**
  * How Node runs another entry point of this package, given its path from the calling module, without extension.
@@ -10,6 +9,7 @@ export function programAt(moduleUrl: string, path: string): { execArgv: string[]
   if (!moduleUrl.endsWith('.ts')) {
     return { execArgv: [], file: fileURLToPath(new URL(`${basename(path)}.js`, moduleUrl)) }
   }
-  const tsx = pathToFileURL(createRequire(moduleUrl).resolve('tsx')).href
-  return { execArgv: ['--import', tsx], file: fileURLToPath(new URL(`${path}.ts`, moduleUrl)) }
+  // `--import tsx` does nothing in a worker thread.
+  const register = `data:text/javascript,import { register } from '${encodeURI(import.meta.resolve('tsx/esm/api'))}'; register()`
+  return { execArgv: ['--import', register], file: fileURLToPath(new URL(`${path}.ts`, moduleUrl)) }
 }
