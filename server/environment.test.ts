@@ -18,6 +18,7 @@ const good = {
   FAREBOX_DEPLOYMENT: join(folder, 'deployment.json'),
   NEXTAUTH_URL: 'https://market.test',
   NEXTAUTH_SECRET: 's'.repeat(32),
+  FAREBOX_ENCRYPTION_KEY: 'e'.repeat(32),
 }
 writeFileSync(good.FAREBOX_DEPLOYMENT, `\ufeff${JSON.stringify(deployment)}\r\n`)
 

@@ -30,6 +30,7 @@ const variables = z.object({
   FAREBOX_RPC: httpUrl.optional(),
   NEXTAUTH_URL: httpUrl,
   NEXTAUTH_SECRET: z.string('expected 32 or more random characters').min(32),
+  FAREBOX_ENCRYPTION_KEY: z.string('expected 32 or more random characters').min(32),
   FAREBOX_FACILITATOR_KEY: z
     .string()
     .regex(/^(0x)?[0-9a-f]{64}$/i, 'expected a private key of 64 hex digits')
@@ -51,6 +52,8 @@ export interface Environment {
   /** The web app's public origin, with no trailing slash. */
   origin: string
   authSecret: string
+  /** Encrypts the keys that the database holds. */
+  encryptionKey: string
   /** Without one, nothing is relayed or sponsored. */
   facilitatorKey?: Hex
   bundlerUrl?: string
@@ -75,6 +78,7 @@ export function parseEnvironment(source: Record<string, string | undefined>): En
     rpc: data.FAREBOX_RPC ?? data.FAREBOX_DEPLOYMENT.rpc,
     origin: new URL(data.NEXTAUTH_URL).origin,
     authSecret: data.NEXTAUTH_SECRET,
+    encryptionKey: data.FAREBOX_ENCRYPTION_KEY,
     facilitatorKey,
     bundlerUrl: data.FAREBOX_BUNDLER_URL,
     gasCaps: { perOwnerDay: data.FAREBOX_GAS_PER_OWNER_DAY, perDay: data.FAREBOX_GAS_PER_DAY },

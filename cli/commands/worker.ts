@@ -7,7 +7,7 @@ export function registerWorker(program: Command): void {
     .description("Migrate a marketplace's database, then follow the chain and probe its services.")
     .addHelpText(
       'after',
-      '\nIt reads the same variables as the web app; see docs/configuration.md.\n\nExample:\n  DATABASE_URL=postgresql://… FAREBOX_DEPLOYMENT=deployment.json NEXTAUTH_URL=https://… NEXTAUTH_SECRET=… farebox worker',
+      '\nIt reads the same variables as the web app; see docs/configuration.md.\n\nExample:\n  DATABASE_URL=postgresql://… FAREBOX_DEPLOYMENT=deployment.json NEXTAUTH_URL=https://… NEXTAUTH_SECRET=… FAREBOX_ENCRYPTION_KEY=… farebox worker',
     )
     .action(async () => {
       const signal = stopSignal()

@@ -10,7 +10,12 @@ const format = 1
 /** The supervisor's watchdog touches the lock every second for as long as any part may be running. */
 const staleLockMs = 5000
 
-const secrets = z.object({ databasePassword: z.string(), authSecret: z.string(), nodeToken: z.string() })
+const secrets = z.object({
+  databasePassword: z.string(),
+  authSecret: z.string(),
+  encryptionKey: z.string(),
+  nodeToken: z.string(),
+})
 
 export type Secrets = z.output<typeof secrets>
 

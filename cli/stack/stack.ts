@@ -123,6 +123,7 @@ async function startParts(
     FAREBOX_FACILITATOR_KEY: DevKeys.key(deployment, 'facilitator'),
     NEXTAUTH_URL: web,
     NEXTAUTH_SECRET: secrets.authSecret,
+    FAREBOX_ENCRYPTION_KEY: secrets.encryptionKey,
   }
   async function nodeThenWorker(): Promise<void> {
     await supervisor.start(nodePart(folder, ports.node))
