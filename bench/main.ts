@@ -4,6 +4,7 @@ import { isMiss, line, type Suite } from './report.ts'
 
 const suites: Record<string, () => Promise<{ run: Suite }>> = {
   audit: () => import('./suites/audit.ts'),
+  gas: () => import('./suites/gas.ts'),
   search: () => import('./suites/search.ts'),
   indexer: () => import('./suites/indexer.ts'),
   'start-up': () => import('./suites/start-up.ts'),

@@ -19,8 +19,10 @@ import * as DevKeys from '../sdk/chain/DevKeys.ts'
 import { bytecode } from '../sdk/chain/generated/bytecode/LocalWallet.ts'
 import { abi } from '../sdk/chain/generated/LocalWallet.ts'
 import * as Listing from '../sdk/chain/Listing.ts'
+import * as Operators from '../sdk/chain/Operators.ts'
 import * as Sessions from '../sdk/chain/Sessions.ts'
 import * as Token from '../sdk/chain/Token.ts'
+import type { Deployment } from '../sdk/protocol/Deployment.ts'
 import type { Service } from '../sdk/protocol/Service.ts'
 import type { Session } from '../sdk/protocol/Session.ts'
 import * as Voucher from '../sdk/protocol/Voucher.ts'
@@ -37,9 +39,15 @@ export function person(key = generatePrivateKey()): Person {
 /** A fresh anvil on a free port, with everything deployed. It is a `Chain`, so any module takes it. */
 export async function startChain() {
   const anvil = await startAnvil()
-  const deployment = await Deployer.local(anvil.rpc)
+  const chain = await attachChain(await Deployer.local(anvil.rpc))
+  await chain.mint(chain.operator.address, await Operators.minimumStake(chain))
+  return { ...chain, stop: anvil.stop }
+}
+
+/** The same conveniences on a local chain that is already up. */
+export async function attachChain(deployment: Deployment) {
   const chain = Chain.connect(deployment)
-  const test = createTestClient({ mode: 'anvil', transport: http(anvil.rpc) })
+  const test = createTestClient({ mode: 'anvil', transport: http(deployment.rpc) })
   const [deployer, operator, hotKey] = [role('deployer'), role('operator'), role('hotKey')]
   const domain = { chainId: deployment.chainId, paymentManager: deployment.contracts.paymentManager }
   let listings = 0
@@ -60,8 +68,6 @@ export async function startChain() {
     return account
   }
 
-  await mint(operator.address, 10_000_000n)
-
   return {
     ...chain,
     test,
@@ -73,7 +79,6 @@ export async function startChain() {
     hotKey,
     mint,
     buyer,
-    stop: anvil.stop,
 
     /** A new service at $0.001 a call. */
     service(options: Partial<Listing.Options> = {}): Promise<Service> {

@@ -86,7 +86,9 @@ contract AgentAccount is BaseAccount, SessionKeys, EIP712, IERC1271 {
     {
         require(!_keys[key].granted, KeyAlreadyGranted());
         _grant(key, limits);
-        _collect(limits.budget, deadline, keccak256(abi.encode(this.fundAndGrant.selector, key, limits)), signature);
+        _collect(
+            limits.budget, deadline, keccak256(abi.encode(this.fundAndGrant.selector, key, limits)), signature
+        );
     }
 
     /// @notice Takes an amount from the owner and adds it to a key's budget, on one signature and anyone's gas.
@@ -160,7 +162,9 @@ contract AgentAccount is BaseAccount, SessionKeys, EIP712, IERC1271 {
         view
         returns (bytes32)
     {
-        return _hashTypedDataV4(keccak256(abi.encode(OPERATION_TYPEHASH, nonce, keccak256(callData), validUntil)));
+        return _hashTypedDataV4(
+            keccak256(abi.encode(OPERATION_TYPEHASH, nonce, keccak256(callData), validUntil))
+        );
     }
 
     /// @dev The nonce's top 160 bits say who signed, so that no signer can use up another's nonces.

@@ -36,7 +36,8 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
     uint16 public delegatorShareBps;
     address public treasury;
 
-    mapping(address client => mapping(address signer => mapping(bytes32 salt => uint256))) public sessionOfOrder;
+    mapping(address client => mapping(address signer => mapping(bytes32 salt => uint256))) public
+        sessionOfOrder;
     mapping(uint256 sessionId => Session) private _sessions;
 
     constructor(address admin, ServiceRegistry registry_, address treasury_)
@@ -75,9 +76,16 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
         returns (uint256 sessionId)
     {
         sessionId = _openOnce(client, order);
-        IAuthorizedToken(order.asset).receiveWithAuthorization(
-            client, address(this), order.deposit, 0, order.deadline, keccak256(abi.encode(order)), signature
-        );
+        IAuthorizedToken(order.asset)
+            .receiveWithAuthorization(
+                client,
+                address(this),
+                order.deposit,
+                0,
+                order.deadline,
+                keccak256(abi.encode(order)),
+                signature
+            );
     }
 
     /// @inheritdoc IPaymentManager
@@ -186,7 +194,9 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
         address asset = session.asset;
         uint256 protocolFee = amount * session.protocolFeeBps / BPS;
         uint256 delegatorShare = amount * session.delegatorShareBps / BPS;
-        if (delegatorShare != 0 && !staking.reward(session.operator, asset, delegatorShare)) delegatorShare = 0;
+        if (delegatorShare != 0 && !staking.reward(session.operator, asset, delegatorShare)) {
+            delegatorShare = 0;
+        }
         uint256 operatorShare = amount - protocolFee - delegatorShare;
         uint256 refund = session.deposit - amount;
         emit SessionSettled(sessionId, amount, protocolFee, delegatorShare, operatorShare, refund);

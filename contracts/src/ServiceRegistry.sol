@@ -101,7 +101,9 @@ contract ServiceRegistry is Ownable2Step {
 
         address[] storage assets = service.listing.acceptedAssets;
         for (uint256 i; i < assets.length; ++i) {
-            if (assets[i] == asset && isAllowed[asset]) return (service.operator, service.listing.pricePerCall);
+            if (assets[i] == asset && isAllowed[asset]) {
+                return (service.operator, service.listing.pricePerCall);
+            }
         }
         revert AssetNotAccepted(asset);
     }

@@ -72,8 +72,9 @@ abstract contract SessionKeys {
         for (uint256 i; i < outstanding.length; ++i) {
             uint256 id = _outstanding[key].at(i);
             Session memory session = paymentManager.getSession(id);
-            outstanding[i] =
-                Outstanding(id, session.status == Status.Open, _debits[id].day, session.deposit, session.spent);
+            outstanding[i] = Outstanding(
+                id, session.status == Status.Open, _debits[id].day, session.deposit, session.spent
+            );
         }
         return (_keys[key], outstanding);
     }

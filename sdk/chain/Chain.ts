@@ -16,6 +16,7 @@ import {
 import { sendTransaction } from 'viem/actions'
 import * as Deployment from '../protocol/Deployment.ts'
 import * as Reverts from './Reverts.ts'
+import * as Turns from './Turns.ts'
 
 /** Farebox's contracts, and a way to reach them. */
 export interface Chain {
@@ -70,8 +71,8 @@ export async function now({ client }: Chain): Promise<number> {
   return Math.max(Number((await client.getBlock()).timestamp), Math.floor(Date.now() / 1000))
 }
 
-/** The last broadcast from each local key. The next waits for it, and so reads a fresh nonce. */
-const turns = new Map<Address, Promise<unknown>>()
+/** Each broadcast from a key waits for the one before, and so reads a fresh nonce. */
+const inTurn = Turns.create()
 
 /**
  * Simulates a call, sends it and waits for it. A revert throws `Reverts.RevertError`, in plain words.
@@ -85,13 +86,11 @@ export async function send(
   const account = addressOf(wallet)
   const estimate = await client.estimateGas({ ...call, account }).catch(Reverts.rethrow)
   const request = { ...call, gas: (estimate * 5n) / 4n, chain: client.chain }
-  const broadcast = (): Promise<Hex> =>
+  const hash = await inTurn(account, () =>
     'address' in wallet
       ? sendTransaction(client, { ...request, account: wallet })
-      : wallet.sendTransaction(request)
-  const turn = (turns.get(account) ?? Promise.resolve()).then(broadcast, broadcast)
-  turns.set(account, turn)
-  const hash = await turn.finally(() => turns.get(account) === turn && turns.delete(account))
+      : wallet.sendTransaction(request),
+  )
 
   const receipt = await client.waitForTransactionReceipt({ hash })
   if (receipt.status === 'success') return receipt

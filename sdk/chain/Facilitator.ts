@@ -1,4 +1,4 @@
-import type { Address } from 'viem'
+import { type Address, isAddressEqual } from 'viem'
 import * as z from 'zod'
 import * as Accounts from './Accounts.ts'
 import * as Budgets from './Budgets.ts'
@@ -95,6 +95,9 @@ export function client(chain: Chain.Chain, { url, fetch = globalThis.fetch }: Op
   return {
     async open({ signer, account }, order) {
       if (!account) return relay(await Sessions.gaslessOpenCall(chain, signer, order))
+      if (!isAddressEqual(order.signer, signer.address)) {
+        throw new RefusedError("A session key's order must name that key as its signer.", 400)
+      }
       const budget = await Budgets.get(chain, account, signer.address)
       for (const call of budget ? Accounts.creditCalls(account, budget) : []) await operate(signer, call)
       return operate(signer, await Accounts.openCall(chain, account, order))

@@ -10,7 +10,7 @@ import * as Token from './Token.ts'
 
 export interface Options {
   owner: Chain.Wallet
-  /** Becomes the operator's only hot key, in place of any other. */
+  /** An operator has one hot key for all its services. */
   hotKey: Chain.Signer
   /** Left as it is when absent. */
   profileURI?: string
@@ -58,6 +58,12 @@ async function enrol(chain: Chain.Chain, { owner, hotKey, profileURI }: Options)
     Operators.minimumStake(chain),
     Token.balance(chain, address),
   ])
+  // Replacing it here would leave the operator's running node unable to settle.
+  if (operator && !isAddressEqual(operator.hotKey, hotKey.address)) {
+    throw new Error(
+      `${address} already settles with the hot key ${operator.hotKey}. Use that key, or replace it first. Nothing was sent.`,
+    )
+  }
   const missing = minimum - (operator?.stake ?? 0n)
   if (balance < missing) {
     throw new Error(
@@ -66,16 +72,11 @@ async function enrol(chain: Chain.Chain, { owner, hotKey, profileURI }: Options)
   }
   if (!operator) {
     const consent = await Operators.consent(chain, hotKey, address)
-    await Token.allow(chain, owner, chain.deployment.contracts.staking, minimum)
     const identity = { hotKey: hotKey.address, consent, profileURI: profileURI ?? '', stake: minimum }
-    await Chain.send(chain, owner, Operators.registerCall(chain, identity))
+    await Token.spend(chain, owner, Operators.registerCall(chain, identity), minimum)
     return
   }
   if (missing > 0n) await Stakes.add(chain, owner, address, missing)
-  if (!isAddressEqual(operator.hotKey, hotKey.address)) {
-    const consent = await Operators.consent(chain, hotKey, address)
-    await Chain.send(chain, owner, Operators.setHotKeyCall(chain, hotKey.address, consent))
-  }
   if (profileURI !== undefined && profileURI !== operator.profileURI) {
     await Chain.send(chain, owner, Operators.setProfileCall(chain, profileURI))
   }

@@ -84,7 +84,11 @@ const reasons: [RegExp, string][] = [
   [/exceeds balance/, "The payer doesn't hold enough USDC."],
   [/exceeds allowance/, "The payer hasn't approved enough USDC."],
   [/is blacklisted/, "The token's issuer has blocked one of the addresses."],
-  [/invalid signature|^AA24/, "The signature isn't the payer's, or is for other terms."],
+  [/^AA24/, "The signature isn't the payer's, or is for other terms."],
+  [
+    /invalid signature/,
+    "USDC refused the payer's signature. A wallet with code must support ERC-1271, or pay its own gas.",
+  ],
   [/is expired|^AA22|^AA32/, 'The signature has expired. Sign again.'],
   [/used or canceled|^AA25/, 'This signature has already been used.'],
   [/^AA31/, "The marketplace's paymaster has run out of ETH. Tell whoever runs it."],

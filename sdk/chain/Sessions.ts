@@ -119,12 +119,13 @@ export async function find(
   return session ?? (timestamp < deadline ? 'pending' : 'lapsed')
 }
 
-/** Opens a session on the wallet's own gas, approving the deposit first if need be. */
+/** Opens a session on the wallet's own gas, approving the deposit first if need be. Safe to repeat. */
 export async function open(chain: Chain.Chain, wallet: Chain.Wallet, order: Order): Promise<Session> {
-  const to = contract(chain).address
-  await Token.allow(chain, wallet, to, order.deposit, order.asset)
+  const earlier = await find(chain, Chain.addressOf(wallet), order)
+  if (typeof earlier === 'object') return earlier
   const data = encodeFunctionData({ abi, functionName: 'openOrder', args: [order] })
-  const { logs, transactionHash } = await Chain.send(chain, wallet, { to, data })
+  const call = { to: contract(chain).address, data }
+  const { logs, transactionHash } = await Token.spend(chain, wallet, call, order.deposit, order.asset)
   const [opened] = parseEventLogs({ abi, eventName: 'SessionOpened', logs: ownLogs(chain, logs) })
   const session = opened && from(opened.args.sessionId, opened.args.session)
   if (!session) throw new Error(`The wallet sent ${transactionHash} instead, which opened no session.`)

@@ -1,5 +1,5 @@
 import { type Address, encodeFunctionData } from 'viem'
-import * as Chain from './Chain.ts'
+import type * as Chain from './Chain.ts'
 import { abi } from './generated/Staking.ts'
 import * as Token from './Token.ts'
 
@@ -39,10 +39,8 @@ export async function add(
   operator: Address,
   amount: bigint,
 ): Promise<void> {
-  const to = chain.deployment.contracts.staking
-  await Token.allow(chain, wallet, to, amount)
   const data = encodeFunctionData({ abi, functionName: 'stake', args: [operator, amount] })
-  await Chain.send(chain, wallet, { to, data })
+  await Token.spend(chain, wallet, { to: chain.deployment.contracts.staking, data }, amount)
 }
 
 export function unbondCall({ deployment }: Chain.Chain, operator: Address, amount: bigint): Chain.Call {

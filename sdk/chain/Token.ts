@@ -5,15 +5,27 @@ import {
   erc20Abi,
   type Hex,
   parseAbi,
+  type TransactionReceipt,
   type TypedDataDomain,
 } from 'viem'
 import * as Chain from './Chain.ts'
+import * as Turns from './Turns.ts'
 
 const abi = parseAbi([
   'function version() view returns (string)',
   'function DOMAIN_SEPARATOR() view returns (bytes32)',
   'function mint(address to, uint256 amount)',
 ])
+
+/** The fields of both of EIP-3009's messages. */
+export const authorizationFields = [
+  { name: 'from', type: 'address' },
+  { name: 'to', type: 'address' },
+  { name: 'value', type: 'uint256' },
+  { name: 'validAfter', type: 'uint256' },
+  { name: 'validBefore', type: 'uint256' },
+  { name: 'nonce', type: 'bytes32' },
+] as const
 
 export interface Authorization {
   asset: Address
@@ -57,6 +69,23 @@ export async function allow(
   await Chain.send(chain, wallet, { to: asset, data })
 }
 
+/** An approval replaces the one before, so a wallet's payments go one at a time. */
+const inTurn = Turns.create()
+
+/** Sends a call that takes `amount` from the wallet, approving it first if need be. */
+export function spend(
+  chain: Chain.Chain,
+  wallet: Chain.Wallet,
+  call: Chain.Call,
+  amount: bigint,
+  asset?: Address,
+): Promise<TransactionReceipt> {
+  return inTurn(Chain.addressOf(wallet), async () => {
+    await allow(chain, wallet, call.to, amount, asset)
+    return Chain.send(chain, wallet, call)
+  })
+}
+
 /** The token's EIP-712 domain. Its name differs from chain to chain, so the token is asked. */
 export async function domain({ client, deployment }: Chain.Chain, asset: Address): Promise<TypedDataDomain> {
   const [name, version, separator] = await Promise.all([
@@ -79,16 +108,7 @@ export async function authorize(
 ): Promise<Hex> {
   return signer.signTypedData({
     domain: await domain(chain, asset),
-    types: {
-      ReceiveWithAuthorization: [
-        { name: 'from', type: 'address' },
-        { name: 'to', type: 'address' },
-        { name: 'value', type: 'uint256' },
-        { name: 'validAfter', type: 'uint256' },
-        { name: 'validBefore', type: 'uint256' },
-        { name: 'nonce', type: 'bytes32' },
-      ],
-    },
+    types: { ReceiveWithAuthorization: authorizationFields },
     primaryType: 'ReceiveWithAuthorization',
     message: { ...terms, from: signer.address, validAfter: 0n },
   })

@@ -45,14 +45,19 @@ export async function advance(relayer: Relayer, sender: Sender, job: Job): Promi
 }
 
 /**
- * Hands a bundled job to the bundler. This is repeated while the job is pending, since bundlers drop operations,
- * and hold only a few from one account at a time.
+ * Hands a bundled job to the bundler, unless it has it. This is repeated while the job is pending, since bundlers
+ * drop operations, and hold only a few from one account at a time.
  */
 export async function offer({ chain, bundler }: Relayer, job: Job): Promise<void> {
-  const { via } = readPlan(job.plan)
-  if (!('bundled' in via)) return
-  const params = [via.bundled, chain.deployment.contracts.entryPoint] as const
-  await bundler?.request({ method: 'eth_sendUserOperation', params: [...params] }, { retryCount: 0 })
+  const { via, proof } = readPlan(job.plan)
+  const hash = proof?.topics[1]
+  if (!bundler || !hash || !('bundled' in via)) return
+  if (await bundler.request({ method: 'eth_getUserOperationByHash', params: [hash] })) return
+  const { entryPoint } = chain.deployment.contracts
+  await bundler.request(
+    { method: 'eth_sendUserOperation', params: [via.bundled, entryPoint] },
+    { retryCount: 0 },
+  )
 }
 
 async function proven({ chain }: Relayer, plan: Plan, head: bigint): Promise<Progress | undefined> {

@@ -122,10 +122,7 @@ describe('an account', () => {
     await t.settle(await t.voucher(key, whole.id, 2000n))
     expect(await client.rate(payer, whole.id, 90)).toMatchObject({ status: 'confirmed' })
 
-    const left = await open(payer)
-      .then(() => undefined)
-      .catch((error) => error)
-    expect(left).toMatchObject({ status: 422, message: expect.stringContaining('$0.024 left') })
+    await expect(open(payer)).rejects.toThrow('budget has only $0.024 left')
     const abandoned = await open(payer, 24_000n)
     await t.travel(6 * 3600)
     await client.reclaim(payer, abandoned.id)

@@ -1,5 +1,3 @@
-import { http } from 'viem'
-import * as Chain from '../../sdk/chain/Chain.ts'
 import { resources } from '../context.ts'
 import { type Facilitator, startFacilitator } from './facilitator.ts'
 
@@ -8,10 +6,10 @@ const shared = globalThis as { fareboxFacilitator?: Facilitator }
 
 /** This process's facilitator, started on first use. Undefined when the environment gives it no key. */
 export function mountedFacilitator(): Facilitator | undefined {
-  const { env, db } = resources()
+  const { env, db, chain } = resources()
   if (!env.facilitatorKey) return undefined
   shared.fareboxFacilitator ??= startFacilitator({
-    chain: Chain.connect(env.deployment, http(env.rpc)),
+    chain,
     db,
     key: env.facilitatorKey,
     bundlerUrl: env.bundlerUrl,

@@ -1,11 +1,12 @@
 import type { Address } from 'viem'
 import type * as Sender from '../../sdk/chain/Sender.ts'
+import * as Turns from '../../sdk/chain/Turns.ts'
 import type { Database } from '../database.ts'
 
 /** A key's nonce queue in Postgres, under a lock that all web processes share. */
 export function nonceStorage(db: Database, sender: Address): Sender.Storage {
   // Callers queue here and not at the lock, where each would hold one of the pool's connections.
-  let last: Promise<unknown> = Promise.resolve()
+  const inTurn = Turns.create()
 
   function locked<T>(work: (queue: Sender.Queue) => Promise<T>): Promise<T> {
     return db.$transaction(
@@ -31,11 +32,5 @@ export function nonceStorage(db: Database, sender: Address): Sender.Storage {
     )
   }
 
-  return {
-    update(work) {
-      const result = last.then(() => locked(work))
-      last = result.catch(() => undefined)
-      return result
-    },
-  }
+  return { update: (work) => inTurn(sender, () => locked(work)) }
 }

@@ -20,7 +20,9 @@ interface IAccountLog {
     event KeyGranted(address indexed account, address indexed key, Limits limits);
     event KeyRevoked(address indexed account, address indexed key);
     event KeyDebited(address indexed account, address indexed key, uint256 indexed sessionId, uint256 amount);
-    event KeyRefunded(address indexed account, address indexed key, uint256 indexed sessionId, uint256 amount);
+    event KeyRefunded(
+        address indexed account, address indexed key, uint256 indexed sessionId, uint256 amount
+    );
 
     function logGrant(address key, Limits calldata limits) external;
     function logRevocation(address key) external;

@@ -6,6 +6,8 @@ import {EIP712} from "@openzeppelin/contracts/utils/cryptography/EIP712.sol";
 import {SignatureChecker} from "@openzeppelin/contracts/utils/cryptography/SignatureChecker.sol";
 import {Nonces} from "@openzeppelin/contracts/utils/Nonces.sol";
 
+// solhint-disable reason-string, gas-custom-errors, func-name-mixedcase
+
 /// @notice USDC 2.2's interface, rules and revert messages, for the local chain. Anyone may mint.
 /// @dev As in USDC, an address with code signs only through ERC-1271, even when EIP-7702 gave it that code.
 contract LocalUSDC is ERC20, EIP712, Nonces {
@@ -66,9 +68,15 @@ contract LocalUSDC is ERC20, EIP712, Nonces {
         emit UnBlacklisted(account);
     }
 
-    function permit(address owner, address spender, uint256 value, uint256 deadline, uint8 v, bytes32 r, bytes32 s)
-        external
-    {
+    function permit(
+        address owner,
+        address spender,
+        uint256 value,
+        uint256 deadline,
+        uint8 v,
+        bytes32 r,
+        bytes32 s
+    ) external {
         permit(owner, spender, value, deadline, abi.encodePacked(r, s, v));
     }
 

@@ -29,6 +29,9 @@ contract LocalWallet is IERC1271 {
     }
 
     function isValidSignature(bytes32 digest, bytes calldata signature) external view returns (bytes4) {
-        return Signatures.recovers(owner, digest, signature) ? this.isValidSignature.selector : bytes4(0xffffffff);
+        return
+            Signatures.recovers(owner, digest, signature)
+                ? this.isValidSignature.selector
+                : bytes4(0xffffffff);
     }
 }

@@ -1,14 +1,8 @@
-import { resources } from '../../../../server/context.ts'
-import { type Facilitator, startFacilitator } from '../../../../server/facilitator/facilitator.ts'
-
-// Next loads this module again on each edit, and each facilitator runs a loop of its own.
-const shared = globalThis as { fareboxFacilitator?: Facilitator }
+import { mountedFacilitator } from '../../../../server/facilitator/mounted.ts'
 
 async function handle(request: Request): Promise<Response> {
-  const { env, db, chain } = resources()
-  if (!env.facilitatorKey) return Response.json({ refused: 'This marketplace pays no gas.' }, { status: 503 })
-  shared.fareboxFacilitator ??= startFacilitator({ chain, db, key: env.facilitatorKey })
-  return shared.fareboxFacilitator.handle(request)
+  const refused = 'This marketplace pays no gas. Send the transaction from a wallet with ETH.'
+  return mountedFacilitator()?.handle(request) ?? Response.json({ refused }, { status: 503 })
 }
 
-export { handle as GET, handle as POST }
+export { handle as GET, handle as OPTIONS, handle as POST }

@@ -1,0 +1,54 @@
+import { createTestClient, http } from 'viem'
+import { entryPoint08Address } from 'viem/account-abstraction'
+import { mnemonicToAccount } from 'viem/accounts'
+import { afterAll, expect, it } from 'vitest'
+import { startAnvil } from '../../cli/stack/anvil.ts'
+import { person } from '../../test/chain.ts'
+import * as Chain from './Chain.ts'
+import * as Deployer from './Deployer.ts'
+import * as DevKeys from './DevKeys.ts'
+
+const { rpc, stop } = await startAnvil()
+const anvil = createTestClient({ mode: 'anvil', transport: http(rpc) })
+afterAll(stop)
+
+it('puts the EntryPoint at its canonical address, and does nothing twice', async () => {
+  const deployment = await Deployer.local(rpc)
+  expect(deployment.contracts.entryPoint).toBe(entryPoint08Address)
+  const { client } = Chain.connect(deployment)
+  const height = await client.getBlockNumber()
+  expect(await Deployer.local(rpc)).toEqual(deployment)
+  expect(await client.getBlockNumber()).toBe(height)
+})
+
+it("resumes on another chain, with that chain's USDC and never with a public key", async () => {
+  const { usdc } = (await Deployer.local(rpc)).contracts
+  await anvil.request({ method: 'anvil_setChainId', params: [8453] } as never)
+  const [deployer, treasury, sponsor] = [person(), person().address, person().address]
+  const options = { rpc, deployer, treasury, sponsor, usdc }
+  await anvil.setBalance({ address: deployer.address, value: 10n ** 19n })
+
+  const { address } = DevKeys.account({ chainId: 31337 }, 'treasury')
+  await expect(Deployer.local(rpc)).rejects.toThrow(DevKeys.NotLocalError)
+  await expect(Deployer.deploy({ ...options, treasury: address })).rejects.toThrow(DevKeys.NotLocalError)
+  await expect(Deployer.deploy({ ...options, usdc: undefined })).rejects.toThrow('Give the address of USDC')
+  await expect(Deployer.deploy({ ...options, usdc: treasury })).rejects.toThrow('has no USDC')
+
+  let signed = 0
+  const signTransaction: typeof deployer.signTransaction = (transaction) =>
+    ++signed === 5 ? Promise.reject(new Error('cut off')) : deployer.signTransaction(transaction)
+  const interrupted = { ...options, deployer: { ...deployer, signTransaction } }
+  await expect(Deployer.deploy(interrupted)).rejects.toThrow('cut off')
+  const deployment = await Deployer.deploy(interrupted)
+  expect(deployment).toMatchObject({ chainId: 8453, contracts: { usdc } })
+  expect(await Chain.connect(deployment).client.getTransactionCount(deployer)).toBe(7)
+  await expect(Deployer.deploy({ ...options, treasury: sponsor })).rejects.toThrow('another treasury')
+})
+
+it("knows anvil's own accounts as public", () => {
+  for (let addressIndex = 0; addressIndex < 10; addressIndex++) {
+    const { address } = mnemonicToAccount(`${'test '.repeat(11)}junk`, { addressIndex })
+    expect(() => DevKeys.refuse({ chainId: 1 }, address)).toThrow(DevKeys.NotLocalError)
+  }
+  expect(() => DevKeys.refuse({ chainId: 1 }, person().address)).not.toThrow()
+})
