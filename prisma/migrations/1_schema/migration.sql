@@ -232,6 +232,19 @@ CREATE TABLE "SessionKey" (
 );
 
 -- CreateTable
+CREATE TABLE "Grant" (
+    "owner" TEXT NOT NULL,
+    "id" TEXT NOT NULL,
+    "links" TEXT[],
+    "agent" TEXT NOT NULL,
+    "key" TEXT,
+    "record" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Grant_pkey" PRIMARY KEY ("owner","id")
+);
+
+-- CreateTable
 CREATE TABLE "RelayJob" (
     "id" TEXT NOT NULL,
     "subject" TEXT NOT NULL,
@@ -347,6 +360,12 @@ CREATE INDEX "SessionKey_key_idx" ON "SessionKey"("key");
 
 -- CreateIndex
 CREATE INDEX "SessionKey_grantedBlock_idx" ON "SessionKey"("grantedBlock");
+
+-- CreateIndex
+CREATE INDEX "Grant_owner_createdAt_idx" ON "Grant"("owner", "createdAt");
+
+-- CreateIndex
+CREATE INDEX "Grant_agent_idx" ON "Grant"("agent");
 
 -- CreateIndex
 CREATE INDEX "RelayJob_subject_idx" ON "RelayJob"("subject");
