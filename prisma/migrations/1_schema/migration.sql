@@ -2,6 +2,18 @@
 CREATE SCHEMA IF NOT EXISTS "public";
 
 -- CreateEnum
+CREATE TYPE "RunState" AS ENUM ('queued', 'running', 'waiting', 'settling', 'ended');
+
+-- CreateEnum
+CREATE TYPE "RunOutcome" AS ENUM ('succeeded', 'failed', 'cancelled');
+
+-- CreateEnum
+CREATE TYPE "RunTrigger" AS ENUM ('page', 'schedule', 'http');
+
+-- CreateEnum
+CREATE TYPE "StepState" AS ENUM ('asking', 'approved', 'declined', 'running', 'done', 'failed', 'refused');
+
+-- CreateEnum
 CREATE TYPE "ChangeKind" AS ENUM ('added', 'removed', 'description', 'schema', 'price', 'endpoint');
 
 -- CreateEnum
@@ -9,6 +21,88 @@ CREATE TYPE "SessionStatus" AS ENUM ('open', 'settled', 'reclaimed');
 
 -- CreateEnum
 CREATE TYPE "RelayStatus" AS ENUM ('pending', 'confirmed', 'failed');
+
+-- CreateTable
+CREATE TABLE "Agent" (
+    "id" TEXT NOT NULL,
+    "owner" TEXT NOT NULL,
+    "spec" TEXT NOT NULL,
+    "modelId" TEXT,
+    "account" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "bitcoinAddress" TEXT NOT NULL,
+    "sessionSecret" TEXT NOT NULL,
+    "bitcoinSecret" TEXT NOT NULL,
+    "delegation" TEXT,
+    "tokenHash" TEXT,
+    "schedule" TEXT,
+    "nextRunAt" TIMESTAMP(3),
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "Agent_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "AgentModel" (
+    "id" TEXT NOT NULL,
+    "owner" TEXT NOT NULL,
+    "provider" TEXT NOT NULL,
+    "url" TEXT NOT NULL,
+    "name" TEXT NOT NULL,
+    "apiKey" TEXT NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "AgentModel_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "AgentRun" (
+    "id" TEXT NOT NULL,
+    "agentId" TEXT NOT NULL,
+    "trigger" "RunTrigger" NOT NULL,
+    "idempotencyKey" TEXT,
+    "spec" TEXT NOT NULL,
+    "modelId" TEXT,
+    "input" TEXT NOT NULL,
+    "state" "RunState" NOT NULL DEFAULT 'queued',
+    "cancelled" BOOLEAN NOT NULL DEFAULT false,
+    "outcome" "RunOutcome",
+    "answer" TEXT,
+    "spent" DECIMAL(78,0) NOT NULL DEFAULT 0,
+    "bill" TEXT,
+    "revision" INTEGER NOT NULL DEFAULT 0,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    "endedAt" TIMESTAMP(3),
+    "holder" TEXT,
+    "dueAt" TIMESTAMP(3),
+    "attempts" INTEGER NOT NULL DEFAULT 0,
+
+    CONSTRAINT "AgentRun_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "AgentStep" (
+    "runId" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "position" INTEGER NOT NULL,
+    "state" "StepState" NOT NULL,
+    "detail" TEXT NOT NULL,
+    "data" TEXT NOT NULL,
+    "cost" DECIMAL(78,0) NOT NULL,
+    "revision" INTEGER NOT NULL,
+
+    CONSTRAINT "AgentStep_pkey" PRIMARY KEY ("runId","key")
+);
+
+-- CreateTable
+CREATE TABLE "JournalEntry" (
+    "book" TEXT NOT NULL,
+    "key" TEXT NOT NULL,
+    "value" TEXT NOT NULL,
+    "version" TEXT NOT NULL,
+
+    CONSTRAINT "JournalEntry_pkey" PRIMARY KEY ("book","key")
+);
 
 -- CreateTable
 CREATE TABLE "KeyName" (
@@ -284,6 +378,24 @@ CREATE TABLE "SpentNonce" (
 );
 
 -- CreateIndex
+CREATE INDEX "Agent_owner_createdAt_idx" ON "Agent"("owner", "createdAt");
+
+-- CreateIndex
+CREATE INDEX "Agent_nextRunAt_idx" ON "Agent"("nextRunAt");
+
+-- CreateIndex
+CREATE INDEX "AgentModel_owner_idx" ON "AgentModel"("owner");
+
+-- CreateIndex
+CREATE INDEX "AgentRun_agentId_createdAt_idx" ON "AgentRun"("agentId", "createdAt");
+
+-- CreateIndex
+CREATE INDEX "AgentRun_dueAt_idx" ON "AgentRun"("dueAt");
+
+-- CreateIndex
+CREATE UNIQUE INDEX "AgentRun_agentId_idempotencyKey_key" ON "AgentRun"("agentId", "idempotencyKey");
+
+-- CreateIndex
 CREATE INDEX "Service_operatorAddress_idx" ON "Service"("operatorAddress");
 
 -- CreateIndex
@@ -375,6 +487,12 @@ CREATE INDEX "RelayJob_status_createdAt_idx" ON "RelayJob"("status", "createdAt"
 
 -- CreateIndex
 CREATE INDEX "SpentNonce_expiresAt_idx" ON "SpentNonce"("expiresAt");
+
+-- AddForeignKey
+ALTER TABLE "AgentRun" ADD CONSTRAINT "AgentRun_agentId_fkey" FOREIGN KEY ("agentId") REFERENCES "Agent"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "AgentStep" ADD CONSTRAINT "AgentStep_runId_fkey" FOREIGN KEY ("runId") REFERENCES "AgentRun"("id") ON DELETE CASCADE ON UPDATE CASCADE;
 
 -- AddForeignKey
 ALTER TABLE "Service" ADD CONSTRAINT "Service_operatorAddress_fkey" FOREIGN KEY ("operatorAddress") REFERENCES "Operator"("address") ON DELETE CASCADE ON UPDATE CASCADE;
