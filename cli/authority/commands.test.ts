@@ -188,6 +188,12 @@ describe('verify', () => {
     expect(await farebox('verify', path, '--revocations', forged)).toEqual(ok(/1 of the listed revocations/))
   })
 
+  it('still honours a revocation whose time a JSON tool has rewritten', async () => {
+    const revocation = granted.revoke()
+    const rewritten = file([{ ...revocation, signed_at: revocation.signed_at.replace('Z', '0000+00:00') }])
+    expect(await farebox('verify', file(pair[0]), '--revocations', rewritten)).toEqual(refused(/^E_REVOKED/))
+  })
+
   it.each([
     ['a BOM', (value: unknown) => `\uFEFF${JSON.stringify(value)}`],
     [

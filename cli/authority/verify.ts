@@ -51,7 +51,7 @@ export async function verify(file: string, options: VerifyOptions): Promise<void
       }
     },
   })
-  const notes = Audit.notes(report)
+  const notes = report.ok ? Audit.notes(report) : []
   if (listed?.skipped)
     notes.push(`${listed.skipped} of the listed revocations are not validly signed, and were skipped.`)
   const [first] = report.failures
@@ -70,8 +70,21 @@ async function readRevocations(path: string): Promise<{ valid: Revocation.Revoca
   const isShaped = (value: unknown): boolean =>
     Envelope.isRecord(value) && 'delegation_id' in value && !('scope_exercised' in value)
   if (values.length > 0 && !values.some(isShaped)) throw new Error(`${path} is not a list of revocations.`)
-  const valid = values.flatMap((value) => attempt(() => Revocation.verify(crypto, value)) ?? [])
+  const valid = values.flatMap(
+    (value) =>
+      spellingsOf(value)
+        .map((each) => attempt(() => Revocation.verify(crypto, each)))
+        .find(Boolean) ?? [],
+  )
   return { valid, skipped: values.length - valid.length }
+}
+
+/** Some JSON tools rewrite times. A revocation that was skipped for that would leave its delegation looking good. */
+function spellingsOf(value: unknown): unknown[] {
+  const time = Envelope.isRecord(value) ? Date.parse(String(value.signed_at)) : Number.NaN
+  if (Number.isNaN(time)) return [value]
+  const times = [new Date(time).toISOString(), Envelope.toTime(time)]
+  return [value, ...times.map((signed_at) => ({ ...(value as object), signed_at }))]
 }
 
 function count(number: number, noun: string): string {

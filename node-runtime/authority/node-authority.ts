@@ -33,8 +33,8 @@ const resultMember = '"result":'
 export class NodeAuthority {
   readonly delegations: Authority
   readonly #crypto: Crypto
-  readonly #audit: AuditLog
-  readonly #auditFolder: string
+  /** Anyone can make free calls under a delegation of their own, and those must not push the others out. */
+  readonly #logs: Record<'vouched' | 'open', AuditLog & { folder: string }>
   readonly #domain: Voucher.Domain | undefined
   /** By service id. */
   readonly #principals = new Map<string, string[]>()
@@ -70,12 +70,13 @@ export class NodeAuthority {
       chainId: chain.deployment.chainId,
       paymentManager: chain.deployment.contracts.paymentManager,
     }
-    this.#auditFolder = join(folder, 'audit')
-    this.#audit = openAuditLog(
-      this.#auditFolder,
-      (error) => log.error({ err: error }, 'the audit log could not be written'),
-      { maxBytes: settings.auditBytes, maxAgeDays: settings.auditDays },
-    )
+    const openLog = (name: string, share: number): AuditLog & { folder: string } => {
+      const path = join(folder, name)
+      const limits = { maxBytes: settings.auditBytes * share, maxAgeDays: settings.auditDays }
+      const report = (err: unknown): void => log.error({ err }, 'the audit log could not be written')
+      return { ...openAuditLog(path, report, limits), folder: path }
+    }
+    this.#logs = { vouched: openLog('audit', 0.9), open: openLog('audit-open', 0.1) }
   }
 
   /**
@@ -107,7 +108,7 @@ export class NodeAuthority {
       finish: ({ member, succeeded }, voucher, isRevocable) => {
         const result = member.startsWith(resultMember) && JSON.parse(member.slice(resultMember.length))
         const signer = isRevocable ? undefined : session?.signer
-        this.#audit.call(chain, {
+        this.#logs[session || principals !== 'anyone' ? 'vouched' : 'open'].call(chain, {
           v: 1,
           type: 'call',
           at: new Date().toISOString(),
@@ -127,7 +128,7 @@ export class NodeAuthority {
   #recordRefusal({ refusal }: Refusal, call: Call, session: Session | undefined): void {
     const action = call.action ? attempt(() => Action.parse(call.action)) : undefined
     const invocation = { server: call.service.listing.endpoint, tool: call.tool.name, arguments: call.args }
-    this.#audit.refusal({
+    this.#logs[session ? 'vouched' : 'open'].refusal({
       v: 1,
       type: 'refusal',
       at: new Date().toISOString(),
@@ -139,13 +140,15 @@ export class NodeAuthority {
     })
   }
 
-  records(): AsyncIterable<AuditRecord.AuditRecord> {
-    this.#audit.flush()
-    return readAuditLog(this.#auditFolder)
+  async *records(): AsyncGenerator<AuditRecord.AuditRecord> {
+    for (const { flush, folder } of Object.values(this.#logs)) {
+      flush()
+      yield* readAuditLog(folder)
+    }
   }
 
   close(): void {
     this.delegations.close()
-    this.#audit.flush()
+    for (const { close } of Object.values(this.#logs)) close()
   }
 }

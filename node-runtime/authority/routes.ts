@@ -1,4 +1,4 @@
-import type { IncomingMessage } from 'node:http'
+import type { IncomingMessage, ServerResponse } from 'node:http'
 import { pipeline } from 'node:stream/promises'
 import type { Chain } from '../../sdk/chain/Chain.ts'
 import * as AuditRequest from '../../sdk/protocol/AuditRequest.ts'
@@ -25,6 +25,8 @@ export interface AuthorityRouteParts {
 const largestBody = 1024 * 1024
 /** Each is for one source address, and for a minute. */
 const perMinute = { registrations: 1200, strayRevocations: 600, exports: 60 }
+/** Each export reads the whole log. */
+const mostReaders = 4
 
 export function authorityRoutes(parts: AuthorityRouteParts): Routes {
   const { authority, services, access } = parts
@@ -32,6 +34,7 @@ export function authorityRoutes(parts: AuthorityRouteParts): Routes {
   const registrations = limiter(perMinute.registrations)
   const strayRevocations = limiter(perMinute.strayRevocations)
   const exports = limiter(perMinute.exports)
+  let readers = 0
 
   return {
     '/delegations': {
@@ -53,26 +56,31 @@ export function authorityRoutes(parts: AuthorityRouteParts): Routes {
     },
     '/audit': {
       async GET(request, response) {
-        let records = authority.records()
-        if (!access.hasToken(request)) {
-          const proof = AuditRequest.parse(request.headers.authorization, Date.now())
-          if (proof) exports(request)
-          const urls = new Set(services.map(({ listing }) => Service.route(listing.endpoint, 'audit')))
-          const reader = proof && (await proveReader(proof, [...urls], parts))
-          if (!reader) {
-            response.setHeader('www-authenticate', 'Bearer, Farebox')
-            throw new HttpError(
-              401,
-              "send the node's token, or a request lately signed by a principal or payer",
-            )
-          }
-          records = ownRecords(authority, reader)
+        if (access.hasToken(request)) return sendRecords(response, authority.records())
+        const proof = AuditRequest.parse(request.headers.authorization, Date.now())
+        if (proof) exports(request)
+        const urls = new Set(services.map(({ listing }) => Service.route(listing.endpoint, 'audit')))
+        const reader = proof && (await proveReader(proof, [...urls], parts))
+        if (!reader) {
+          response.setHeader('www-authenticate', 'Bearer, Farebox')
+          throw new HttpError(
+            401,
+            "send the node's token, or a request lately signed by a principal or payer",
+          )
         }
-        response.writeHead(200, { 'content-type': 'application/x-ndjson', 'cache-control': 'no-store' })
-        await pipeline(toJsonLines(records), response)
+        if (readers === mostReaders) throw new HttpError(429, 'other exports are running; try again shortly')
+        readers++
+        await sendRecords(response.setTimeout(120_000), ownRecords(authority, reader)).finally(
+          () => readers--,
+        )
       },
     },
   }
+}
+
+async function sendRecords(response: ServerResponse, records: AsyncIterable<unknown>): Promise<void> {
+  response.writeHead(200, { 'content-type': 'application/x-ndjson', 'cache-control': 'no-store' })
+  await pipeline(toJsonLines(records), response)
 }
 
 /** A refusal is a 403 in the form that a call's has. */

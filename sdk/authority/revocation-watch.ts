@@ -9,10 +9,12 @@ import type { Relays } from '../relays/socket.ts'
 import { subscribe } from '../relays/subscribe.ts'
 
 /** How long "not revoked" holds, from when the relays were asked. */
-export const clearFor = 60_000
-export const refreshAfter = 30_000
+const clearFor = 60_000
+const refreshAfter = 30_000
 /** After a failed lookup, calls are refused for this long without asking again. */
 const retryAfter = 2000
+/** Junk does not go away, and is costly to read again. */
+const retryCutOffAfter = 30_000
 /** A chain that has made no call for this long is no longer refreshed. */
 const idleAfter = 600_000
 const mostChains = 10_000
@@ -24,7 +26,7 @@ interface Watched {
   chain: DelegationChain
   usedAt: number
   clearAt: number
-  failure?: { at: number; refusal: Refusal }
+  failure?: { at: number; pause: number; refusal: Refusal }
   lookup?: Promise<void>
 }
 
@@ -55,7 +57,7 @@ export class RevocationWatch {
     }
     watched.usedAt = now
     if (isWithin(watched.clearAt, now, clearFor)) return undefined
-    if (!watched.failure || !isWithin(watched.failure.at, now, retryAfter)) await this.#refresh(watched)
+    if (mayAsk(watched, now)) await this.#refresh(watched)
     return watched.failure?.refusal
   }
 
@@ -63,7 +65,7 @@ export class RevocationWatch {
   refreshDue(): void {
     const now = this.#now()
     for (const watched of this.#active()) {
-      if (!isWithin(watched.clearAt, now, refreshAfter)) void this.#refresh(watched)
+      if (!isWithin(watched.clearAt, now, refreshAfter) && mayAsk(watched, now)) void this.#refresh(watched)
     }
   }
 
@@ -100,13 +102,16 @@ export class RevocationWatch {
       keeping.push(this.#tryKeep(revocation))
     })
     const kept = (await Promise.all(keeping)).every(Boolean)
-    if (members.length > 1 && readings.some(({ status }) => status === 'cut off')) {
+    const isCutOff = readings.some(({ status }) => status === 'cut off')
+    if (members.length > 1 && isCutOff) {
       // Anyone can bury one delegation's id in junk. That must not stop those that shared its query.
       const half = members.length >> 1
       await Promise.all([this.#lookUp(members.slice(0, half)), this.#lookUp(members.slice(half))])
       return
     }
-    const failure = complete && kept ? undefined : { at: this.#now(), refusal: uncheckedRefusal(readings) }
+    const pause = isCutOff ? retryCutOffAfter : retryAfter
+    const failure =
+      complete && kept ? undefined : { at: this.#now(), pause, refusal: uncheckedRefusal(readings) }
     for (const watched of members) {
       Object.assign(watched, { failure, lookup: undefined }, !failure && { clearAt: askedAt })
     }
@@ -139,6 +144,10 @@ export class RevocationWatch {
     const revocation = named && attempt(() => Revocation.verify(this.#relays.crypto, envelope))
     if (revocation && Revocation.concerns(named.chain, revocation)) void this.#tryKeep(revocation)
   }
+}
+
+function mayAsk({ failure }: Watched, now: number): boolean {
+  return !failure || !isWithin(failure.at, now, failure.pause)
 }
 
 /** A clock that was set back must not stretch an old answer. */

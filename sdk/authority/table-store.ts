@@ -72,7 +72,7 @@ export function tableAuthorityStore(tables: Tables, mostLinkBytes = defaultLinkB
       }
       await Promise.all([...writes, totals.put('linkBytes', used), totals.put('arrivals', arrival)])
     },
-    revoke({ delegation_id, signer, signed_at }) {
+    async revoke({ delegation_id, signer, signed_at }) {
       const key = `${delegation_id}:${signer.address}`
       return revocations.put(key, revocations.get(key) ?? signed_at)
     },

@@ -65,6 +65,7 @@ export function createStamper({ signer, crypto, fetch, audit, ...options }: Stam
   const lastSigned = new LRUCache<string, number>({ max: 10_000 })
   const registrations = new LRUCache<string, true>({
     max: 1000,
+    ignoreFetchAbort: true,
     fetchMethod: (server) => registerDelegation(fetch, server, chain).then(() => true),
   })
 

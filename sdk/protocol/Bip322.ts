@@ -20,8 +20,9 @@ export interface Signer {
 interface Known extends BitcoinAddress.BitcoinAddress {
   /** By hash type. */
   taproot?: readonly [Bip322Digest.Digest, Bip322Digest.Digest]
-  /** The key that was seen to match the address. */
-  segwit?: { publicKey: Uint8Array; digest: Bip322Digest.Digest }
+  /** The key that was seen to match the address. Uncompressed, it spares each check a square root. */
+  segwit?: { publicKey: Uint8Array; uncompressed: Uint8Array; digest: Bip322Digest.Digest }
+  legacyKey?: Uint8Array
 }
 
 const known = new LRUCache<string, Known>({ max: 10_000 })
@@ -40,7 +41,7 @@ export function verify(crypto: Crypto, address: string, message: string, signatu
   const bytes = Base64.decode(signature.startsWith('smp') ? signature.slice(3) : signature)
   if (!owner || !bytes) return false
   const text = utf8.encode(message)
-  if (bytes.length === 65) return verifyLegacy(crypto, address, owner.type, text, bytes)
+  if (bytes.length === 65) return verifyLegacy(crypto, address, owner, text, bytes)
   if (owner.type === 'p2tr') return verifyTaproot(crypto, owner, text, bytes)
   return owner.type !== 'p2pkh' && verifySegwit(crypto, address, owner, text, bytes)
 }
@@ -49,7 +50,7 @@ export function verify(crypto: Crypto, address: string, message: string, signatu
 function verifyLegacy(
   crypto: Crypto,
   address: string,
-  type: BitcoinAddress.Type,
+  owner: Known,
   message: Uint8Array,
   bytes: Uint8Array,
 ): boolean {
@@ -57,9 +58,11 @@ function verifyLegacy(
   if (header < 27 || header > 42) return false
   const key = crypto.recover(Bip322Digest.legacy(crypto, message), bytes.subarray(1), (header - 27) & 3)
   if (!key) return false
-  return [BitcoinAddress.compress(key), key].some(
-    (form) => BitcoinAddress.fromPublicKey(form, type) === address,
-  )
+  if (owner.legacyKey && equalBytes(key, owner.legacyKey)) return true
+  const forms = [BitcoinAddress.compress(key), key]
+  if (!forms.some((form) => BitcoinAddress.fromPublicKey(form, owner.type) === address)) return false
+  owner.legacyKey = Uint8Array.from(key)
+  return true
 }
 
 function verifyTaproot(crypto: Crypto, owner: Known, message: Uint8Array, witness: Uint8Array): boolean {
@@ -85,11 +88,12 @@ function verifySegwit(
   const publicKey = witness.subarray(end + 1)
   if (!owner.segwit) {
     if (attempt(() => BitcoinAddress.fromPublicKey(publicKey, owner.type)) !== address) return false
-    owner.segwit = { publicKey, digest: Bip322Digest.segwit(owner.script, hash160(publicKey)) }
+    const uncompressed = secp256k1.Point.fromBytes(publicKey).toBytes(false)
+    owner.segwit = { publicKey, uncompressed, digest: Bip322Digest.segwit(owner.script, hash160(publicKey)) }
   }
   const signature = fromDer(witness.subarray(2, end - 1))
   if (!signature || !equalBytes(publicKey, owner.segwit.publicKey)) return false
-  return crypto.verify(owner.segwit.digest(crypto, message), signature, publicKey)
+  return crypto.verify(owner.segwit.digest(crypto, message), signature, owner.segwit.uncompressed)
 }
 
 /** Strict DER (BIP-66) to r and s, without the detour through bigint that a curve library takes. */

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { quote, Refusal } from './Refusal.ts'
 import * as ScopeRegistry from './ScopeRegistry.ts'
 
@@ -37,6 +38,13 @@ const bareValue = /^[A-Za-z0-9_.:/@+-]+$/
  * Scope.parse('mcp:invoke(server="https://example.com/mcp",tool=search,max_invocations<=50)')
  */
 export function parse(text: string, mode: Mode = 'strict'): Scope {
+  return mode === 'strict' ? recent.memo(text) : read(text, mode)
+}
+
+/** An agent declares the same few scopes call after call. */
+const recent = new LRUCache<string, Scope>({ max: 1000, memoMethod: (text) => read(text, 'strict') })
+
+function read(text: string, mode: Mode): Scope {
   if (text.length > longest) throw malformed(text, `it is longer than ${longest} characters`)
   if (/\s/.test(text)) throw malformed(text, 'a scope holds no whitespace, even inside quotes')
   if (/\p{Cs}/u.test(text)) throw malformed(text, 'it is not well-formed Unicode')

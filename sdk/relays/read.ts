@@ -15,7 +15,7 @@ export interface Reading {
 
 /** No higher than relays cap a page at, or a capped page would pass for the last one. */
 const pageSize = 100
-const mostPages = 50
+const mostPages = 10
 const longestReading = 30_000
 
 /**

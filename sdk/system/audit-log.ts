@@ -20,8 +20,9 @@ export interface AuditLimits {
 }
 
 export interface AuditLog extends AuditRecord.Sink {
-  /** Writes what is waiting. Call it before reading the log, and before exit. */
+  /** Writes what is waiting. Call it before reading the log. */
   flush(): void
+  close(): void
 }
 
 const day = 86_400_000
@@ -152,9 +153,13 @@ export function openAuditLog(
   }
 
   trim()
-  setInterval(trim, 3_600_000).unref()
+  const trimming = setInterval(trim, 3_600_000).unref()
   return {
     flush,
+    close() {
+      clearInterval(trimming)
+      flush()
+    },
     call: (chain, record) => add(() => calls.add(record, chain)),
     refusal: (record) => add(() => refusals.add(record)),
   }
