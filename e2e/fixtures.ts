@@ -1,57 +1,58 @@
 import { test as base, expect } from '@playwright/test'
-import { type Address, createTestClient, http, parseEther } from 'viem'
+import { type Address, parseEther } from 'viem'
 import { readStackFile, type StackFile } from '../cli/stack/stack-file.ts'
-import * as Chain from '../sdk/chain/Chain.ts'
-import * as Token from '../sdk/chain/Token.ts'
-import { type Person, person } from '../test/chain.ts'
+import { attachChain } from '../test/chain.ts'
+import { startTestNode, type TestNode, type TestNodeOptions } from '../test/node.ts'
 import { installWallet, type TestWallet } from './wallet.ts'
 
-/** The running stack. It is a `Chain`, so every sdk/chain module takes it. */
-export interface Stack extends Chain.Chain {
+/** The running stack, as a test chain. Only a `*.clock.spec.ts` may `travel`, since the clock never goes back. */
+export interface Stack extends Awaited<ReturnType<typeof attachChain>> {
   file: StackFile
-  /** Gives an address gas, and USDC: $100 unless told otherwise. */
-  fund(address: Address, usdc?: bigint): Promise<void>
-  /** Someone new, with gas and $100. */
-  person(): Promise<Person>
-  /** Moves the chain's clock for the rest of the run, so only a `*.clock.spec.ts` may. */
-  travel(seconds: number): Promise<void>
+  /** Gives an address gas, and $100. */
+  fund(address: Address): Promise<void>
+}
+
+interface Fixtures {
+  /** In the page, with no money until the test funds it. */
+  wallet: TestWallet
+  /** Starts a seller's node for this test, and resolves once the catalogue has its tools. */
+  sell(options?: TestNodeOptions): Promise<TestNode>
 }
 
 async function openStack(): Promise<Stack> {
   const file = await readStackFile(process.env.FAREBOX_E2E_DATA ?? '')
   if (!file) throw new Error(`No stack is up in ${process.env.FAREBOX_E2E_DATA}.`)
-  const chain = Chain.connect(file)
-  const anvil = createTestClient({ mode: 'anvil', transport: http(file.rpc) })
-  const minter = person()
-  await anvil.setBalance({ address: minter.address, value: parseEther('100') })
-
-  async function fund(address: Address, usdc = 100_000_000n): Promise<void> {
-    await anvil.setBalance({ address, value: parseEther('1') })
-    await Chain.send(chain, minter, Token.mintCall(chain, address, usdc))
-  }
-
+  const chain = await attachChain(file)
   return {
     ...chain,
     file,
-    fund,
-    async person() {
-      const someone = person()
-      await fund(someone.address)
-      return someone
-    },
-    async travel(seconds) {
-      await anvil.increaseTime({ seconds })
-      await anvil.mine({ blocks: 1 })
+    async fund(address) {
+      await chain.test.setBalance({ address, value: parseEther('1') })
+      await chain.mint(address, 100_000_000n)
     },
   }
 }
 
-export const test = base.extend<{ wallet: TestWallet }, { stack: Stack }>({
+export async function awaitTools({ file }: Stack, serviceId: bigint): Promise<void> {
+  const tools = async () => (await (await fetch(`${file.web}/api/tools?service=${serviceId}`)).json()).tools
+  await expect.poll(tools, { timeout: 120_000 }).not.toHaveLength(0)
+}
+
+export const test = base.extend<Fixtures, { stack: Stack }>({
   // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern.
   stack: [async ({}, use) => use(await openStack()), { scope: 'worker' }],
   baseURL: ({ stack }, use) => use(stack.file.web),
-  /** In the page, with no money until the test funds it. */
   wallet: async ({ page, stack }, use) => use(await installWallet(page, stack.deployment)),
+  async sell({ stack }, use) {
+    const nodes: TestNode[] = []
+    await use(async (options) => {
+      const node = await startTestNode(stack, options)
+      nodes.push(node)
+      await awaitTools(stack, node.service.id)
+      return node
+    })
+    await Promise.all(nodes.map((node) => node.stop()))
+  },
   /** Any uncaught error or breach of the content security policy fails the test. */
   async page({ page }, use) {
     const faults: string[] = []

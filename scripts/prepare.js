@@ -67,7 +67,15 @@ const steps = {
   },
   web: {
     says: 'Building the web app (a minute or so, once)',
-    inputs: [...shared, 'app', 'public', 'next.config.js', 'proxy.ts', 'postcss.config.js'],
+    inputs: [
+      ...shared,
+      'app',
+      'public',
+      'next.config.js',
+      'proxy.ts',
+      'instrumentation-client.ts',
+      'postcss.config.js',
+    ],
     stamp: '.next/.stamp',
     run: () =>
       run(process.execPath, ['node_modules/next/dist/bin/next', 'build'], { NEXT_TELEMETRY_DISABLED: '1' }),

@@ -13,9 +13,18 @@ interface Props {
   children: ReactNode
 }
 
+let lastOpener: Element | null = null
+
+/** A dialog that follows another has the same opener, since the first one's controls are gone by then. */
+function findOpener(): Element | null {
+  const focused = document.activeElement
+  if (focused !== document.body && !focused?.closest('[role=dialog]')) lastOpener = focused
+  return lastOpener
+}
+
 /** A modal that is open for as long as it is rendered. The focus goes back to where it came from. */
 export function Dialog({ title, description, onClose, children }: Props): ReactNode {
-  const [opener] = useState(() => document.activeElement)
+  const [opener] = useState(findOpener)
   return (
     <Primitive.Root open onOpenChange={onClose}>
       <Primitive.Portal>

@@ -12,8 +12,8 @@ interface Props {
 /** A page's heading, with its sections stacked below. */
 export function Screen({ title, description, icon, action, children }: Props): ReactNode {
   return (
-    <div className="flex flex-col gap-6">
-      <div className="flex flex-wrap items-start justify-between gap-4">
+    <div className="flex flex-col gap-4">
+      <div className="mb-2 flex flex-wrap items-start justify-between gap-4">
         <div className="flex min-w-0 flex-1 basis-80 gap-4">
           {icon}
           <div className="min-w-0">

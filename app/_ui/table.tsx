@@ -1,4 +1,5 @@
 import { clsx } from 'clsx'
+import Link from 'next/link'
 import type { Key, ReactNode } from 'react'
 
 export interface Column<Row> {
@@ -55,5 +56,18 @@ export function Table<Row>({ label, columns, rows, rowKey, empty }: Props<Row>):
         </tbody>
       </table>
     </section>
+  )
+}
+
+/** A row's name. It may be a stranger's, of any length, so it wraps to two lines and stops. */
+export function NameCell({ href, children }: { href: string; children: ReactNode }): ReactNode {
+  return (
+    <Link
+      href={href}
+      prefetch={false}
+      className="wrap-anywhere line-clamp-2 min-w-24 max-w-72 whitespace-normal font-medium hover:underline"
+    >
+      {children}
+    </Link>
   )
 }

@@ -16,7 +16,7 @@ export function Tabs({ label, panels }: { label: string; panels: Record<string, 
           <Primitive.Trigger
             key={title}
             value={String(index)}
-            className="h-7 rounded-md px-2.5 font-medium text-[13px] text-muted hover:text-ink aria-selected:bg-surface aria-selected:text-ink aria-selected:shadow-xs"
+            className="h-7 rounded-md px-2 font-medium text-muted text-xs sm:px-2.5 sm:text-[13px] hover:text-ink aria-selected:bg-surface aria-selected:text-ink aria-selected:ring-1 aria-selected:ring-edge"
           >
             {title}
           </Primitive.Trigger>

@@ -22,6 +22,7 @@ export interface Plan {
 export type Ending = 'done' | 'cancelled' | 'pending'
 
 interface Pending {
+  id: string
   plan: Plan
   finish(ending: Ending): void
 }
@@ -36,16 +37,20 @@ const TransactionDialog = dynamic(async () => (await import('./transaction-dialo
 
 /** The dialog lives above the page, so it outlasts the row or form that its transaction removes. */
 export function TransactionProvider({ children }: { children: ReactNode }): ReactNode {
-  const [pending, setPending] = useState<Pending>()
+  const [queue, setQueue] = useState<Pending[]>([])
+  const [pending] = queue
 
   function transact(plan: Plan): Promise<Ending> {
-    return new Promise<Ending>((finish) => setPending({ plan, finish })).finally(() => setPending(undefined))
+    const id = crypto.randomUUID()
+    return new Promise<Ending>((finish) => setQueue((all) => [...all, { id, plan, finish }])).finally(() =>
+      setQueue((all) => all.filter((each) => each.id !== id)),
+    )
   }
 
   return (
     <TransactionContext value={transact}>
       {children}
-      {pending && <TransactionDialog plan={pending.plan} onClose={pending.finish} />}
+      {pending && <TransactionDialog key={pending.id} plan={pending.plan} onClose={pending.finish} />}
     </TransactionContext>
   )
 }

@@ -15,7 +15,7 @@ import { count } from '../_ui/figures.ts'
 import { Hash } from '../_ui/hash.tsx'
 import { Loaded, ShowMore } from '../_ui/loaded.tsx'
 import { Stat, Stats } from '../_ui/stats.tsx'
-import { Table } from '../_ui/table.tsx'
+import { NameCell, Table } from '../_ui/table.tsx'
 import { useTransaction } from '../_wallet/transaction.tsx'
 import { KeyBudget } from './key-budget.tsx'
 import { fundPlan, withdrawPlan } from './plans.tsx'
@@ -151,7 +151,7 @@ export function Dashboard(): ReactNode {
                 columns={[
                   {
                     header: 'Service',
-                    cell: (row) => <span className="block max-w-40 truncate sm:max-w-72">{row.name}</span>,
+                    cell: (row) => <NameCell href={`/services/${row.id}`}>{row.name}</NameCell>,
                   },
                   { header: 'Calls', end: true, cell: (row) => count(row.calls) },
                   { header: 'Spent', end: true, cell: (row) => Amount.format(row.spent) },

@@ -2,7 +2,6 @@
 
 import { useInfiniteQuery } from '@tanstack/react-query'
 import { Download } from 'lucide-react'
-import Link from 'next/link'
 import type { ReactNode } from 'react'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import { type Outputs, useTRPC } from '../_trpc/browser.tsx'
@@ -11,7 +10,7 @@ import { Card } from '../_ui/card.tsx'
 import { Empty } from '../_ui/empty.tsx'
 import { Hash, shorten } from '../_ui/hash.tsx'
 import { Loaded, ShowMore } from '../_ui/loaded.tsx'
-import { type Column, Table } from '../_ui/table.tsx'
+import { type Column, NameCell, Table } from '../_ui/table.tsx'
 import { Time } from '../_ui/time.tsx'
 import { type Plan, useTransaction } from '../_wallet/transaction.tsx'
 import { closeStep, reclaimStep } from './closing.ts'
@@ -44,15 +43,7 @@ function endingPlan({ id, serviceName, deposit, fromWallet, expired }: Row): Pla
 const leading: Column<Row>[] = [
   {
     header: 'Service',
-    cell: (row) => (
-      <Link
-        href={`/services/${row.serviceId}`}
-        prefetch={false}
-        className="block max-w-28 truncate font-medium hover:underline sm:max-w-64"
-      >
-        {row.serviceName}
-      </Link>
-    ),
+    cell: (row) => <NameCell href={`/services/${row.serviceId}`}>{row.serviceName}</NameCell>,
   },
   {
     header: 'Paid by',

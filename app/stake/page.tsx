@@ -1,5 +1,4 @@
 import type { Metadata } from 'next'
-import Link from 'next/link'
 import type { ReactNode } from 'react'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import { api, requestContext } from '../_trpc/server.ts'
@@ -9,7 +8,7 @@ import { count } from '../_ui/figures.ts'
 import { shorten } from '../_ui/hash.tsx'
 import { Pager, pageOf, type SearchParams, toQuery } from '../_ui/pager.tsx'
 import { Screen } from '../_ui/screen.tsx'
-import { Table } from '../_ui/table.tsx'
+import { NameCell, Table } from '../_ui/table.tsx'
 import { SignedOut } from '../_wallet/signed-out.tsx'
 import { DelegateButton } from './delegate-button.tsx'
 import { Positions } from './positions.tsx'
@@ -44,13 +43,7 @@ export default async function StakePage(props: { searchParams: Promise<SearchPar
             {
               header: 'Operator',
               cell: (row) => (
-                <Link
-                  href={`/operators/${row.address}`}
-                  prefetch={false}
-                  className="block max-w-28 truncate font-medium hover:underline sm:max-w-64"
-                >
-                  {row.name ?? shorten(row.address)}
-                </Link>
+                <NameCell href={`/operators/${row.address}`}>{row.name ?? shorten(row.address)}</NameCell>
               ),
             },
             { header: 'Services', wide: true, end: true, cell: (row) => count(row.serviceCount) },

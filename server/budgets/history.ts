@@ -139,10 +139,10 @@ const columns: Record<string, (row: SessionRow) => string | undefined> = {
  * A spreadsheet runs a cell that starts with one of these, after spaces too. Where the list separator is a
  * semicolon, it also starts a new cell inside our quotes, so the same goes for what follows one.
  */
-const formulaStart = /(^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g
+const formulaStart = /(?<=^|[;\t\r\n])(?=[\s"]*[=+\-@＝＋－＠])/g
 
 function csvLines(rows: (string | undefined)[][]): string {
-  return `${Papa.unparse(rows.map((cells) => cells.map((cell = '') => cell.replace(formulaStart, "$1'"))))}\r\n`
+  return `${Papa.unparse(rows.map((cells) => cells.map((cell = '') => cell.replace(formulaStart, "'"))))}\r\n`
 }
 
 /** Every session of an owner's as CSV, in pieces. The byte order mark makes Excel read it as UTF-8. */

@@ -1,5 +1,4 @@
 import type { Metadata } from 'next'
-import Link from 'next/link'
 import { notFound } from 'next/navigation'
 import { cache, type ReactNode } from 'react'
 import * as Amount from '../../../sdk/protocol/Amount.ts'
@@ -20,7 +19,7 @@ import { Monogram } from '../../_ui/monogram.tsx'
 import { Pager, pageOf, type SearchParams, toQuery } from '../../_ui/pager.tsx'
 import { Screen } from '../../_ui/screen.tsx'
 import { Stat, Stats } from '../../_ui/stats.tsx'
-import { Table } from '../../_ui/table.tsx'
+import { NameCell, Table } from '../../_ui/table.tsx'
 import { Time } from '../../_ui/time.tsx'
 import { DelegateButton } from '../../stake/delegate-button.tsx'
 
@@ -54,15 +53,7 @@ function Services({ services }: Pick<Operator, 'services'>): ReactNode {
         columns={[
           {
             header: 'Service',
-            cell: (row) => (
-              <Link
-                href={`/services/${row.id}`}
-                prefetch={false}
-                className="block max-w-36 truncate font-medium hover:underline sm:max-w-72"
-              >
-                {row.name}
-              </Link>
-            ),
+            cell: (row) => <NameCell href={`/services/${row.id}`}>{row.name}</NameCell>,
           },
           { header: 'Status', cell: (row) => <Liveness service={row} /> },
           { header: 'Rating', wide: true, cell: (row) => <Rating service={row} /> },

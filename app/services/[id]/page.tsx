@@ -17,6 +17,7 @@ import { Facts } from '../../_ui/facts.tsx'
 import { count, milliseconds, percent, plural } from '../../_ui/figures.ts'
 import { shorten } from '../../_ui/hash.tsx'
 import { Monogram } from '../../_ui/monogram.tsx'
+import { Pager, pageOf, type SearchParams, toQuery } from '../../_ui/pager.tsx'
 import { Screen } from '../../_ui/screen.tsx'
 import { Stat, Stats } from '../../_ui/stats.tsx'
 import { Time } from '../../_ui/time.tsx'
@@ -28,7 +29,11 @@ import { Tools } from './tools.tsx'
 
 interface Props {
   params: Promise<{ id: string }>
+  searchParams: Promise<SearchParams>
 }
+
+/** A service may list a thousand tools, each with a large schema. */
+const toolsOnPage = 25
 
 const load = cache(async (text: string): Promise<Service> => {
   const { data: id } = Wire.uint256.safeParse(text)
@@ -111,9 +116,11 @@ function Listing({ service }: { service: Service }): ReactNode {
   )
 }
 
-export default async function ServicePage({ params }: Props): Promise<ReactNode> {
+export default async function ServicePage({ params, searchParams }: Props): Promise<ReactNode> {
   const service = await load((await params).id)
-  const { id, name, price, tools } = service
+  const { id, name, price } = service
+  const query = toQuery(await searchParams)
+  const tools = service.tools.slice((pageOf(query) - 1) * toolsOnPage).slice(0, toolsOnPage)
   return (
     <Screen
       icon={<Monogram name={name} seed={id} large />}
@@ -132,6 +139,7 @@ export default async function ServicePage({ params }: Props): Promise<ReactNode>
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-3">
         <div className="flex flex-col gap-4 lg:col-span-2">
           <Tools tools={tools} />
+          <Pager query={query} pages={Math.ceil(service.tools.length / toolsOnPage)} />
           {tools[0] && <Snippets service={service} tool={tools[0]} />}
         </div>
         <div className="flex flex-col gap-4">

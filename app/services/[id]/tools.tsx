@@ -57,12 +57,12 @@ export function Tools({ tools }: { tools: Wire.Tool[] }): ReactNode {
             <summary className="flex list-none items-start gap-2 px-4 py-3 -outline-offset-2 sm:px-5">
               <ChevronRight className="mt-0.5 size-4 shrink-0 text-muted group-open:rotate-90" />
               <span className="min-w-0 flex-1">
-                <code className="font-semibold">{tool.name}</code>
-                <span className="line-clamp-1 whitespace-pre-line text-[13px] text-muted group-open:line-clamp-none">
+                <code className="mr-2 font-semibold">{tool.name}</code>
+                {tool.annotations?.readOnlyHint && <Badge>Read-only</Badge>}
+                <span className="mt-0.5 line-clamp-1 whitespace-pre-line text-[13px] text-muted group-open:line-clamp-none">
                   {tool.description}
                 </span>
               </span>
-              {tool.annotations?.readOnlyHint && <Badge>Read-only</Badge>}
             </summary>
             <div className="px-4 pb-4 sm:pr-5 sm:pl-11">
               <Schemas tool={tool} />
