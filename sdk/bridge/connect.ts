@@ -2,6 +2,7 @@ import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
 import * as Budgets from '../chain/Budgets.ts'
 import * as Chain from '../chain/Chain.ts'
 import * as Facilitator from '../chain/Facilitator.ts'
+import * as Token from '../chain/Token.ts'
 import { pause } from '../client/timing.ts'
 import * as Amount from '../protocol/Amount.ts'
 import * as Deployment from '../protocol/Deployment.ts'
@@ -150,6 +151,11 @@ async function fundDemo(
     delegationId: undefined,
   }
   await land(facilitator.faucet(owner.address))
+  const most = (before?.limits.budget ?? 0n) + (await Token.balance(chain, owner.address))
+  if (budget > most)
+    throw new Error(
+      `The faucet's money covers a demo budget of ${Amount.format(most)} at most. Ask for less.`,
+    )
   if (!before) return land(facilitator.grant(owner, keyOf(pairing), limits))
   if (budget > before.limits.budget)
     await land(facilitator.topUp(owner, keyOf(pairing), budget - before.limits.budget))

@@ -120,6 +120,13 @@ describe('a budget', () => {
 })
 
 describe('pairing', () => {
+  test('a budget of nothing, or of more than the faucet gives, is refused with the reason', async () => {
+    await expect(world.paired({ budget: 0n })).rejects.toThrow(/more than \$0/)
+    await expect(world.paired({ budget: 10n ** 15n })).rejects.toThrow(
+      /faucet's money covers a demo budget of \$/,
+    )
+  })
+
   test('an unpaired bridge makes its key, answers with the link, and pays once the owner approves', async () => {
     const home = temporaryHome()
     const [one, other] = await Promise.all([1, 2].map(() => startBridge({ home, market: world.market.url })))
