@@ -77,8 +77,10 @@ const steps = {
       'postcss.config.js',
     ],
     stamp: '.next/.stamp',
-    run: () =>
-      run(process.execPath, ['node_modules/next/dist/bin/next', 'build'], { NEXT_TELEMETRY_DISABLED: '1' }),
+    run() {
+      run(process.execPath, ['node_modules/next/dist/bin/next', 'build'], { NEXT_TELEMETRY_DISABLED: '1' })
+      run(process.execPath, ['scripts/portable-build.js'])
+    },
   },
 }
 

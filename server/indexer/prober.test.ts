@@ -177,6 +177,7 @@ test('a stalled endpoint delays no other, and its late answer cannot describe a 
   await expect.poll(async () => (await servicePage(db, id))?.live, { timeout: 30_000 }).toBe(true)
 
   await db.service.update({ where: { id: stalled.id }, data: { endpoint: `${origin}/moved` } })
+  serve(listOf(tool('stale')), '/stalled')
   response.end(JSON.stringify(listOf(tool('stale'))))
   await prober.idle()
   expect(await servicePage(db, stalled.id)).toMatchObject({ live: false, tools: [] })

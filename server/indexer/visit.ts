@@ -26,7 +26,7 @@ function descriptionColumns(
 export async function visitService(db: Database, outside: Outside, service: Service): Promise<void> {
   const { id, active, category, endpoint, descriptorUri, descriptorHash } = service
   const [list, description] = await Promise.all([
-    active ? readToolList(outside.fetch, endpoint).catch(problemOf) : undefined,
+    active ? probe(outside, service).catch(problemOf) : undefined,
     service.nextDescriptorAt <= new Date()
       ? readDescriptor(outside, descriptorUri, descriptorHash).catch(problemOf)
       : undefined,
@@ -71,6 +71,14 @@ export async function visitService(db: Database, outside: Outside, service: Serv
     },
     { maxWait: 30_000, timeout: 60_000 },
   )
+}
+
+/** A first or unusually slow answer is timed again: the delay may have been our own start-up or the handshake. */
+async function probe({ fetch }: Outside, { endpoint, latencyMs }: Service): Promise<ToolList> {
+  const first = await readToolList(fetch, endpoint)
+  if (latencyMs !== null && first.latencyMs < 2 * latencyMs) return first
+  const second = await readToolList(fetch, endpoint).catch(() => first)
+  return second.latencyMs < first.latencyMs ? second : first
 }
 
 function health(service: Service, list: ToolList | string): Prisma.ServiceUpdateManyMutationInput {
