@@ -12,7 +12,7 @@ export default (phase) => ({
   turbopack: { root: import.meta.dirname },
   // `tsc` checks the whole project. Next rewrites any tsconfig that doesn't extend another.
   typescript: { ignoreBuildErrors: true, tsconfigPath: 'app/tsconfig.json' },
-  experimental: { optimizePackageImports: ['radix-ui'] },
+  experimental: { agentUpgrade: false, optimizePackageImports: ['radix-ui'] },
   headers: async () => [
     {
       source: '/:path*',
