@@ -27,7 +27,7 @@ export async function startDatabaseServer(settings: Record<string, string> = {})
   supervisor.removeOnExit(folder, 'last')
   try {
     const url = await startPostgres(supervisor, {
-      programs: debianPrograms() ?? (await embeddedPrograms(folder, supervisor)),
+      programs: debianPrograms() ?? embeddedPrograms(folder, supervisor),
       folder: join(folder, 'postgres'),
       port: await getPort({ host: '127.0.0.1' }),
       password: randomBytes(16).toString('hex'),

@@ -91,7 +91,7 @@ async function startParts(
     const url =
       databaseUrl ??
       (await startPostgres(supervisor, {
-        programs: await embeddedPrograms(folder, supervisor),
+        programs: embeddedPrograms(folder, supervisor),
         folder: join(folder, 'database'),
         port: ports.database,
         password: secrets.databasePassword,
