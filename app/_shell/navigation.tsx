@@ -8,6 +8,8 @@ const sections = [
   { href: '/', title: 'Catalogue' },
   { href: '/connect', title: 'Connect' },
   { href: '/budgets', title: 'Budgets' },
+  { href: '/delegations', title: 'Delegations' },
+  { href: '/audit', title: 'Audit' },
   { href: '/stake', title: 'Stake' },
 ]
 

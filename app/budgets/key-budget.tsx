@@ -1,13 +1,16 @@
 'use client'
 
+import Link from 'next/link'
+import { useRouter } from 'next/navigation'
 import { type ReactNode, useState } from 'react'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { KeyBudget as Budget } from '../../server/budgets/keys.ts'
+import { rpc } from '../_trpc/browser.tsx'
 import { AmountButton } from '../_ui/amount-button.tsx'
 import { Badge } from '../_ui/badge.tsx'
 import { Button } from '../_ui/button.tsx'
 import { Dialog } from '../_ui/dialog.tsx'
-import { Hash } from '../_ui/hash.tsx'
+import { Hash, shorten } from '../_ui/hash.tsx'
 import { Meter } from '../_ui/meter.tsx'
 import { useTransaction } from '../_wallet/transaction.tsx'
 import { LimitsForm } from './limits-form.tsx'
@@ -26,9 +29,25 @@ function Standing({
   return <Badge tone="good">Active</Badge>
 }
 
-function Actions({ budget }: { budget: Budget }): ReactNode {
+interface Props {
+  budget: Budget
+  /** For a page that has its own way to revoke. */
+  onRevoke?(): void
+}
+
+function Actions({ budget, onRevoke }: Props): ReactNode {
   const transact = useTransaction()
+  const router = useRouter()
   const [editing, setEditing] = useState(false)
+
+  /** A key and its delegation end together, on the delegation's page. */
+  async function revoke(): Promise<void> {
+    const id = budget.limits.delegationId?.slice(2)
+    const grant = id && (await rpc.delegations.get.query({ id }).catch(() => null))
+    if (grant && grant.key === budget.key && !grant.revocation) router.push(`/delegations/${id}#revoke`)
+    else await transact(revokePlan(budget))
+  }
+
   return (
     <div className="flex gap-2">
       <AmountButton
@@ -45,7 +64,7 @@ function Actions({ budget }: { budget: Budget }): ReactNode {
       <Button small onClick={() => setEditing(true)}>
         Edit
       </Button>
-      <Button small variant="danger" onClick={() => transact(revokePlan(budget))}>
+      <Button small variant="danger" onClick={onRevoke ?? revoke}>
         Revoke
       </Button>
       {editing && (
@@ -68,7 +87,7 @@ function Actions({ budget }: { budget: Budget }): ReactNode {
 }
 
 /** One key: where its money stands, its limits, and what its owner can do about them. */
-export function KeyBudget({ budget }: { budget: Budget }): ReactNode {
+export function KeyBudget({ budget, onRevoke }: Props): ReactNode {
   const { key, name, spent, locked, free, revoked, limits } = budget
   return (
     <article aria-label={name ?? key} className="flex flex-col gap-3">
@@ -80,7 +99,7 @@ export function KeyBudget({ budget }: { budget: Budget }): ReactNode {
           </span>
           <Standing budget={budget} />
         </div>
-        {!revoked && <Actions budget={budget} />}
+        {!revoked && <Actions budget={budget} onRevoke={onRevoke} />}
       </div>
       <Meter
         shares={[
@@ -96,6 +115,16 @@ export function KeyBudget({ budget }: { budget: Budget }): ReactNode {
             <dd>{value}</dd>
           </div>
         ))}
+        {limits.delegationId && (
+          <div className="flex gap-1">
+            <dt>Delegation:</dt>
+            <dd>
+              <Link href={`/delegations/${limits.delegationId}`} prefetch={false} className="link font-mono">
+                {shorten(limits.delegationId.slice(2))}
+              </Link>
+            </dd>
+          </div>
+        )}
       </dl>
     </article>
   )

@@ -2,7 +2,7 @@
 
 import { useQuery } from '@tanstack/react-query'
 import type { ReactNode } from 'react'
-import type * as Pairing from '../../sdk/protocol/Pairing.ts'
+import * as Pairing from '../../sdk/protocol/Pairing.ts'
 import type { KeyBudget as Budget } from '../../server/budgets/keys.ts'
 import { useSite } from '../_shell/site.tsx'
 import { useTRPC } from '../_trpc/browser.tsx'
@@ -15,6 +15,23 @@ import { useTransaction } from '../_wallet/transaction.tsx'
 import { KeyBudget } from '../budgets/key-budget.tsx'
 import { LimitsForm } from '../budgets/limits-form.tsx'
 import { editPlan, grantPlan } from '../budgets/plans.tsx'
+
+/** The composer takes the same query as this page. */
+function DelegateOffer({ request }: { request: Pairing.Request }): ReactNode {
+  if (!request.agent) return null
+  const href = `/delegations/new?${Pairing.toQuery(request)}`
+  const action = (
+    <ButtonLink small href={href} prefetch={false}>
+      Choose its tools
+    </ButtonLink>
+  )
+  return (
+    <Notice tone="accent" title="Limit what it may call, too" action={action}>
+      A delegation names the tools that this budget pays for, and every call leaves a signed trail. It takes
+      one more signature, from a Bitcoin address.
+    </Notice>
+  )
+}
 
 function Granted({ budget, request }: { budget: Budget; request: Pairing.Request }): ReactNode {
   const transact = useTransaction()
@@ -38,6 +55,9 @@ function Granted({ budget, request }: { budget: Budget; request: Pairing.Request
       >
         <KeyBudget budget={budget} />
       </Card>
+      {!revoked && !limits.delegationId && (
+        <DelegateOffer request={{ ...request, budget: asked, dailyCap, topPrice: maxPrice }} />
+      )}
       {revoked && (
         <Notice tone="warn" title="You revoked this key, which is final">
           Run <code>farebox connect</code> again to make a new one.
@@ -78,18 +98,21 @@ export function Approval({ request }: { request: Pairing.Request }): ReactNode {
     <Loaded query={known}>{() => null}</Loaded>
   )
   return (
-    <Card title="Set its limits" description="The amounts come from the link, and are only suggestions.">
-      <div className="mb-4 rounded-lg bg-sunken p-3">
-        <p className="text-muted text-xs">
-          The agent's key. Anyone can write a link like this, so use only one that your own agent gave you.
-        </p>
-        <p className="wrap-anywhere mt-1 font-mono text-[13px]">{key}</p>
-      </div>
-      <LimitsForm
-        initial={{ budget, dailyCap, maxPrice }}
-        blocker={blocker}
-        onSubmit={(choice) => transact(grantPlan(key, choice))}
-      />
-    </Card>
+    <>
+      <DelegateOffer request={request} />
+      <Card title="Set its limits" description="The amounts come from the link, and are only suggestions.">
+        <div className="mb-4 rounded-lg bg-sunken p-3">
+          <p className="text-muted text-xs">
+            The agent's key. Anyone can write a link like this, so use only one that your own agent gave you.
+          </p>
+          <p className="wrap-anywhere mt-1 font-mono text-[13px]">{key}</p>
+        </div>
+        <LimitsForm
+          initial={{ budget, dailyCap, maxPrice }}
+          blocker={blocker}
+          onSubmit={(choice) => transact(grantPlan(key, choice))}
+        />
+      </Card>
+    </>
   )
 }

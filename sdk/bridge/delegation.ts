@@ -14,6 +14,7 @@ import { guardedFetch } from '../system/guarded-fetch.ts'
 import { readText, writePrivate } from '../system/home.ts'
 import { loadNativeCrypto } from '../system/native-crypto.ts'
 import { openWebSocket } from '../system/web-socket.ts'
+import { marketDelegation } from './market.ts'
 import { agentOf, type Granted, keyOf, type Pairing } from './pairing.ts'
 
 function pathOf(home: string, pairing: Pairing, crypto: Crypto): string {
@@ -83,7 +84,7 @@ export async function adoptDelegation(
 }
 
 /**
- * The stamper of the saved delegation, or of the one that the budget names, fetched from the market's relays.
+ * The stamper of the saved delegation, or of the one that the budget names, fetched from the market or its relays.
  * Without that one the client can still settle and report, and it refuses to pay.
  */
 export async function openStamper(home: string, pairing: Granted): Promise<Stamper | undefined> {
@@ -93,7 +94,9 @@ export async function openStamper(home: string, pairing: Granted): Promise<Stamp
   let chain = savedDelegation(home, pairing, crypto)
   if (named && chain?.root.id !== named) {
     const relays = { urls: parseRelayUrls(deployment.relays), connect: openWebSocket, crypto }
-    const found = await findDelegation(relays, named)
+    const left = await marketDelegation(pairing.market, named, agentOf(pairing, crypto))
+    const verified = attempt(() => DelegationChain.verify(crypto, left))
+    const found = verified?.root.id === named ? verified : await findDelegation(relays, named)
     if (found?.leaf.agent === agentOf(pairing, crypto).address) {
       saveDelegation(home, pairing, found, crypto)
       chain = found

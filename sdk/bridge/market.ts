@@ -1,5 +1,7 @@
 import * as z from 'zod'
 import { gist } from '../client/plain-text.ts'
+import * as AuditRequest from '../protocol/AuditRequest.ts'
+import type { Signer } from '../protocol/Bip322.ts'
 import * as Deployment from '../protocol/Deployment.ts'
 import * as Market from '../protocol/Market.ts'
 
@@ -46,9 +48,25 @@ export async function marketTools(
   return { tools: tools.flatMap((entry) => Market.tool.safeParse(entry).data ?? []), next }
 }
 
-async function get<Body>(market: string, path: string, schema: z.ZodType<Body>): Promise<Body> {
+/** The unverified chain that the budget's owner left at the market for this agent, if it can be had. */
+export async function marketDelegation(market: string, rootId: string, agent: Signer): Promise<unknown> {
+  const path = `/api/delegations/${rootId}`
+  const authorization = await AuditRequest.authorization(market + path, agent)
+  return get(market, path, z.unknown(), { authorization }).catch(() => undefined)
+}
+
+async function get<Body>(
+  market: string,
+  path: string,
+  schema: z.ZodType<Body>,
+  headers?: Record<string, string>,
+): Promise<Body> {
   try {
-    const response = await fetch(market + path, { signal: AbortSignal.timeout(10_000), redirect: 'error' })
+    const response = await fetch(market + path, {
+      headers,
+      signal: AbortSignal.timeout(10_000),
+      redirect: 'error',
+    })
     if (!response.ok) throw new Error(`HTTP ${response.status}`)
     const parsed = schema.safeParse(await response.json().catch(() => undefined))
     if (!parsed.success) throw new Error("its answer is not a Farebox market's")

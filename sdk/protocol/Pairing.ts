@@ -43,13 +43,17 @@ const query = z.object({
  * // 'https://market.example/connect?key=0x…&budget=5'
  */
 export function toLink(market: string, request: Request): string {
-  const url = new URL('/connect', market)
+  return new URL(`/connect?${toQuery(request)}`, market).href
+}
+
+export function toQuery(request: Request): URLSearchParams {
+  const parameters = new URLSearchParams()
   for (const name of query.keyof().options) {
     const value = request[name]
     if (value === undefined) continue
-    url.searchParams.set(name, typeof value === 'bigint' ? Amount.toDecimal(value) : value)
+    parameters.set(name, typeof value === 'bigint' ? Amount.toDecimal(value) : value)
   }
-  return url.href
+  return parameters
 }
 
 /** Reads the query of a link. */

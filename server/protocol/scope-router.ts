@@ -8,29 +8,30 @@ import { publicProcedure, router } from '../trpc.ts'
 const longest = 4096
 const text = z.string().trim().max(longest)
 
-const procedure = publicProcedure.use(async ({ next }) => {
+/** Answers a `Refusal` as a bad request, in its own words. */
+export const refusing = publicProcedure.use(async ({ next }) => {
   const result = await next()
   if (result.ok || !(result.error.cause instanceof Refusal)) return result
   throw new TRPCError({ code: 'BAD_REQUEST', message: result.error.cause.message })
 })
 
 export const scopeRouter = router({
-  parse: procedure.input(z.object({ scope: text })).query(({ input }) => {
+  parse: refusing.input(z.object({ scope: text })).query(({ input }) => {
     const scope = Scope.parse(input.scope)
     return { ...scope, canonical: Scope.format(scope) }
   }),
   /** Whether `exercised` is a sub-scope of `granted`. */
-  admits: procedure
+  admits: refusing
     .input(z.object({ granted: text, exercised: text }))
     .query(({ input }) => Scope.admits(Scope.parse(input.granted), Scope.parse(input.exercised))),
   /** The scope that grants a server, a tool or a number of calls. */
-  grant: procedure
+  grant: refusing
     .input(
       z.object({ server: text, tool: z.string().max(longest), maxInvocations: z.int().positive() }).partial(),
     )
     .query(({ input }) => McpScope.grant(input)),
   /** Those of the granted scopes that would allow a call. */
-  covering: procedure
+  covering: refusing
     .input(z.object({ scopes: z.array(text).max(200), server: text, tool: z.string().max(longest) }))
     .query(({ input: { scopes, server, tool } }) =>
       McpScope.covering(

@@ -1,0 +1,137 @@
+import * as Anchor from '../../sdk/protocol/Anchor.ts'
+import * as Audit from '../../sdk/protocol/Audit.ts'
+import { portable } from '../../sdk/protocol/Crypto.ts'
+import type { DelegationChain } from '../../sdk/protocol/DelegationChain.ts'
+import type { Entry } from '../../sdk/protocol/JsonStream.ts'
+import type { Code } from '../../sdk/protocol/Refusal.ts'
+import { sentenceOf } from '../delegations/problem.tsx'
+import { type Happening, happeningOf, ofGrant, ofRevocation } from './happening.ts'
+
+/** A file, or a node's log. */
+export interface Source {
+  name: string
+  entries(): AsyncIterable<Entry>
+}
+
+export interface Fault {
+  code: Code
+  message: string
+}
+
+export type TrailEvent = Happening & {
+  /** Its place among all the records that were read. */
+  ordinal: number
+  /** `unjudged`: so many records failed before it that its verdict was not kept. */
+  verdict?: Fault | 'unjudged'
+  /** The root of the chain that a call is under, which is what a session names. */
+  rootId?: string
+}
+
+export interface Trail {
+  report: Audit.Report
+  /** The latest, newest first. */
+  events: TrailEvent[]
+  /** How many earlier ones were verified but are not kept. */
+  omitted: number
+  faults: (Fault & { place: string })[]
+  /** Why revocations may have been missed. */
+  unchecked?: string
+  /** Sources that could not be read to their end. */
+  unread: { name: string; cause: string }[]
+}
+
+export interface TrailOptions extends Pick<Audit.Options, 'revocations' | 'headers'> {
+  signal?: AbortSignal
+  onProgress?(records: number): void
+}
+
+export const mostEvents = 5000
+const longestStretchMs = 50
+
+function newestFirst(a: TrailEvent, b: TrailEvent): number {
+  return b.at - a.at || b.ordinal - a.ordinal
+}
+
+/** Verifies the sources as one log, with the auditor that `farebox verify` runs, and lays it out in time. */
+export async function verifyTrail(sources: readonly Source[], options: TrailOptions): Promise<Trail> {
+  const { headers, signal, onProgress } = options
+  // Many records may share a line, so the auditor is given each one's ordinal in place of it.
+  const lines: number[] = []
+  const starts: { name: string; ordinal: number }[] = []
+  const roots = new Map<string, string>()
+  const shown = new Set<string>()
+  const trail: Omit<Trail, 'report' | 'faults'> = { events: [], omitted: 0, unread: [] }
+
+  function trim(): void {
+    trail.omitted += trail.events.sort(newestFirst).splice(mostEvents).length
+  }
+
+  function note(happening: Happening | undefined): void {
+    if (!happening) return
+    if (happening.type === 'grant' || happening.type === 'revocation') {
+      if (shown.has(happening.id)) return
+      shown.add(happening.id)
+    }
+    if (trail.events.push({ ...happening, ordinal: lines.length - 1 }) > 2 * mostEvents) trim()
+  }
+
+  async function* entries(): AsyncGenerator<Entry> {
+    let restedAt = Date.now()
+    for (const { name, entries } of sources) {
+      starts.push({ name, ordinal: lines.length })
+      try {
+        for await (const { value, line } of entries()) {
+          lines.push(line)
+          note(happeningOf(value))
+          yield { value, line: lines.length - 1 }
+          if (Date.now() - restedAt < longestStretchMs) continue
+          // Signatures are checked on the page's own thread, which must get to draw.
+          onProgress?.(lines.length)
+          await yieldToPage()
+          signal?.throwIfAborted()
+          restedAt = Date.now()
+        }
+      } catch (error) {
+        signal?.throwIfAborted()
+        trail.unread.push({ name, cause: sentenceOf(error) })
+      }
+    }
+  }
+
+  async function revocations(chain: DelegationChain): ReturnType<Audit.Options['revocations']> {
+    for (const link of chain.links) {
+      roots.set(link.id, chain.root.id)
+      note(ofGrant(link))
+    }
+    const { found, unchecked } = await options.revocations(chain)
+    for (const revocation of found) note(ofRevocation(revocation))
+    trail.unchecked ??= unchecked?.detail
+    return { found }
+  }
+
+  const report = await Audit.verify(entries(), { crypto: portable, revocations, headers, asOfSignedAt: true })
+  trim()
+  const failures = report.delegations + lines.length === 0 ? [] : report.failures
+  const byOrdinal = new Map(failures.map((failure) => [failure.line, failure]))
+  const judgedUpTo = report.failed > report.failures.length ? Math.max(...byOrdinal.keys()) : Infinity
+  for (const event of trail.events) {
+    event.verdict = byOrdinal.get(event.ordinal) ?? (event.ordinal > judgedUpTo ? 'unjudged' : undefined)
+    if (event.type !== 'call' || event.verdict) continue
+    event.rootId = roots.get(event.action.delegation_id)
+    event.anchor = await Anchor.check(event.action, headers)
+  }
+  const faults = failures.map(({ line: ordinal, code, message }) => {
+    const { name } = starts.findLast((start) => start.ordinal <= ordinal) ?? {}
+    return { code, message, place: `${name}, line ${lines[ordinal] ?? 1}` }
+  })
+  return { ...trail, report, faults }
+}
+
+/** A timer would be held back to once a second in a tab that is out of sight. */
+function yieldToPage(): Promise<void> {
+  const { port1, port2 } = new MessageChannel()
+  return new Promise((resolve) => {
+    port1.onmessage = () => resolve(port1.close())
+    port2.postMessage(undefined)
+  })
+}

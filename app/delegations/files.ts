@@ -1,0 +1,92 @@
+import { portable } from '../../sdk/protocol/Crypto.ts'
+import * as DelegationChain from '../../sdk/protocol/DelegationChain.ts'
+import * as Envelope from '../../sdk/protocol/Envelope.ts'
+import * as JsonStream from '../../sdk/protocol/JsonStream.ts'
+import { Refusal } from '../../sdk/protocol/Refusal.ts'
+import * as Revocation from '../../sdk/protocol/Revocation.ts'
+
+async function* textOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<string> {
+  const reader = stream.getReader()
+  let decoder: TextDecoder | undefined
+  try {
+    for (let part = await reader.read(); !part.done; part = await reader.read()) {
+      // Windows PowerShell saves text as UTF-16.
+      decoder ??= new TextDecoder(part.value[0] === 0xff ? 'utf-16le' : 'utf-8')
+      yield decoder.decode(part.value, { stream: true })
+    }
+  } finally {
+    reader.cancel().catch(() => {})
+  }
+}
+
+export function objectsIn(stream: ReadableStream<Uint8Array>): AsyncGenerator<JsonStream.Entry> {
+  return JsonStream.objects(textOf(stream))
+}
+
+export function isRevocation(value: unknown): boolean {
+  return Envelope.isRecord(value) && 'delegation_id' in value && !('content' in value)
+}
+
+const largestImport = 512 * 1024
+
+interface Import {
+  chain: DelegationChain.DelegationChain
+  revocation?: Revocation.Revocation
+}
+
+/** Reads one chain, and its revocation if there is one, from files in any order. `find` gives kept chains. */
+export async function readImport(
+  files: readonly Blob[],
+  find: (id: string) => Promise<DelegationChain.DelegationChain | undefined>,
+): Promise<Import> {
+  if (files.reduce((sum, { size }) => sum + size, 0) > largestImport) {
+    throw new Refusal(
+      'E_MALFORMED',
+      'That is over 512 kB, so it is no delegation. Logs go on the Audit page.',
+    )
+  }
+  const values: Record<string, unknown>[] = []
+  for (const file of files) {
+    for await (const { value } of objectsIn(file.stream())) values.push(Object(value))
+  }
+  const [revocation] = values.filter(isRevocation).map((value) => Revocation.verify(portable, value))
+  const subs = new Set(values.filter(({ kind }) => kind === 'agent-subdelegation'))
+  const roots = values.filter((value) => !subs.has(value) && !isRevocation(value))
+  if (roots.length > 1) throw new Refusal('E_MALFORMED', 'Import one delegation at a time.')
+
+  const top = [...subs].find((sub) => !values.some(({ id }) => id === sub.parent_id))
+  const named = Envelope.hash.safeParse(top?.parent_id ?? revocation?.delegation_id).data
+  let chain = roots[0]
+    ? DelegationChain.verify(portable, roots[0], 'permissive')
+    : named && (await find(named))
+  if (!chain)
+    throw new Refusal('E_MALFORMED', 'Import the delegation that this belongs to, first or with it.')
+  while (subs.size > 0) {
+    const { id } = chain.leaf
+    const next = [...subs].find(({ parent_id }) => parent_id === id) ?? [...subs][0] ?? {}
+    chain = DelegationChain.extend(portable, chain, next, 'permissive')
+    subs.delete(next)
+  }
+  if (revocation && !Revocation.concerns(chain, revocation)) {
+    throw new Refusal('E_REVOKER_UNAUTHORIZED', 'That revocation does not end this delegation.')
+  }
+  return { chain, revocation }
+}
+
+function download(name: string, type: string, value: unknown): void {
+  const href = URL.createObjectURL(new Blob([Envelope.toFile(value)], { type }))
+  Object.assign(document.createElement('a'), { href, download: name }).click()
+  setTimeout(() => URL.revokeObjectURL(href), 60_000)
+}
+
+/** A sub-delegation is of no use without its parents, so it is saved with them. */
+export function downloadChain(chain: DelegationChain.DelegationChain): void {
+  const stem = chain.leaf.id.slice(0, 12)
+  if (chain.links.length > 1)
+    download(`${stem}.chain.json`, 'application/json', DelegationChain.toWire(chain))
+  else download(`${stem}.delegation`, 'application/vnd.oc-agent.delegation+json', chain.root.envelope)
+}
+
+export function downloadRevocation(revocation: Revocation.Revocation): void {
+  download(`${revocation.id.slice(0, 12)}.revocation`, 'application/vnd.oc-agent.revocation+json', revocation)
+}

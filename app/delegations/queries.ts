@@ -1,0 +1,105 @@
+import {
+  skipToken,
+  type UseQueryResult,
+  useInfiniteQuery,
+  useQuery,
+  useQueryClient,
+} from '@tanstack/react-query'
+import * as Revocation from '../../sdk/protocol/Revocation.ts'
+import { findRevocations, type Lookup } from '../../sdk/relays/lookup.ts'
+import { parseRelayUrls } from '../../sdk/relays/socket.ts'
+import type { KeptGrant } from '../../server/delegations/grants.ts'
+import type { Money } from '../../server/delegations/money.ts'
+import { type Site, useSite } from '../_shell/site.tsx'
+import { rpc } from '../_trpc/browser.tsx'
+import { relaysAt } from './delivery.ts'
+import { type Grant, grantsInBrowser, keepGrant, loadGrant, toGrant } from './shelf.ts'
+
+interface Listing {
+  data: Grant[] | undefined
+  error: Error | null
+  refetch(): unknown
+  hasNextPage: boolean
+  isFetchingNextPage: boolean
+  fetchNextPage(): unknown
+}
+
+/** This browser's grants, then those of whoever is signed in. */
+export function useGrants(): Listing {
+  const { user } = useSite()
+  const query = useInfiniteQuery({
+    queryKey: ['grants', 'list', user],
+    initialPageParam: 0,
+    async queryFn({ pageParam: cursor }) {
+      const local = cursor === 0 ? await grantsInBrowser() : []
+      const { grants = [], next } = user ? await rpc.delegations.list.query({ cursor }) : {}
+      return { grants: [...local, ...grants.map((kept) => toGrant(kept))], next }
+    },
+    getNextPageParam: ({ next }) => next,
+  })
+  const all = query.data?.pages.flatMap(({ grants }) => grants)
+  const { error, refetch, hasNextPage, isFetchingNextPage, fetchNextPage } = query
+  const data = all?.filter((grant) => all.find(({ id }) => id === grant.id) === grant)
+  return { data, error, refetch, hasNextPage, isFetchingNextPage, fetchNextPage }
+}
+
+/** Null when neither this browser nor the account has it. */
+export function useGrant(id: string | undefined): UseQueryResult<Grant | null> {
+  const site = useSite()
+  return useQuery({
+    queryKey: ['grants', id, site.user],
+    queryFn: id === undefined ? skipToken : () => loadGrant(site, id),
+    // Signing in changes the key, and must not take a half-filled form off the page.
+    placeholderData: (before) => (before?.id === id ? before : undefined),
+  })
+}
+
+export type Keep = (grant: Grant, change?: (before: KeptGrant) => Partial<KeptGrant>) => Promise<void>
+
+/** Keeps a grant, and brings the page up to date. */
+export function useKeep(): Keep {
+  const [site, queries] = [useSite(), useQueryClient()]
+  return async (grant, change) => {
+    await keepGrant(site, grant, change)
+    await queries.invalidateQueries({ queryKey: ['grants'] })
+  }
+}
+
+export function readMoney({ id, chain }: Grant): Promise<Money> {
+  return rpc.delegations.money.query({ id, rootId: chain.root.id })
+}
+
+/** It has no data for a visitor. */
+export function useMoney(grant: Grant): UseQueryResult<Money> {
+  const { user } = useSite()
+  return useQuery({
+    queryKey: ['money', grant.id, user],
+    queryFn: user ? () => readMoney(grant) : skipToken,
+    refetchInterval: 4000,
+  })
+}
+
+/** The marketplace's relays, and any other that these grants were sent to. */
+export function relaysOf({ deployment }: Site, grants: readonly Grant[]): string[] {
+  const used = grants.flatMap(({ receipts }) => receipts.filter(({ via }) => via === 'relay'))
+  return parseRelayUrls([...deployment.relays, ...used.map(({ url }) => url)])
+}
+
+/** What the relays know. A delegation can be revoked from anywhere, so what they show is kept. */
+export function useRevocations(grants: readonly Grant[]): Lookup | undefined {
+  const [site, keep] = [useSite(), useKeep()]
+  return useQuery({
+    queryKey: ['revocations', grants.map(({ id }) => id)],
+    enabled: grants.length > 0,
+    refetchInterval: 30_000,
+    async queryFn() {
+      const chains = grants.map(({ chain }) => chain)
+      const lookup = await findRevocations(relaysAt(site, relaysOf(site, grants)), chains)
+      for (const grant of grants.filter(({ revocation }) => !revocation)) {
+        const revocation = lookup.revocations.find((each) => Revocation.concerns(grant.chain, each))
+        if (revocation) await keep(grant, () => ({ revocation }))
+      }
+      return lookup
+    },
+  }).data
+}

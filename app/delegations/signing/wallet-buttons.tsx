@@ -1,0 +1,51 @@
+'use client'
+
+import { useMutation, useQuery } from '@tanstack/react-query'
+import type { ReactNode } from 'react'
+import { useSite } from '../../_shell/site.tsx'
+import { Button } from '../../_ui/button.tsx'
+import { Problem } from '../problem.tsx'
+import { type BitcoinWallet, bitcoinWallets, type Injected } from './wallets.ts'
+
+interface Props {
+  /** Stands before each wallet's name. */
+  verb: string
+  primary?: boolean
+  disabled?: boolean
+  act(wallet: BitcoinWallet): Promise<unknown>
+  /** More buttons, for the same row. */
+  children?: ReactNode
+}
+
+/** A button for each Bitcoin wallet in this browser, and what went wrong with the last one pressed. */
+export function WalletButtons({ verb, primary, disabled, act, children }: Props): ReactNode {
+  const { local } = useSite()
+  // An extension may arrive after the page has loaded.
+  const { data: wallets = [] } = useQuery({
+    queryKey: ['bitcoin wallets'],
+    queryFn: () => bitcoinWallets(window as Injected, local),
+    refetchInterval: 2000,
+    networkMode: 'always',
+  })
+  const attempt = useMutation({ mutationFn: act, networkMode: 'always' })
+  return (
+    <>
+      <div className="flex flex-wrap gap-2 empty:hidden">
+        {wallets.map((wallet, index) => (
+          <Button
+            key={wallet.name}
+            small={!primary}
+            variant={primary && index === 0 ? 'primary' : 'secondary'}
+            disabled={disabled}
+            busy={attempt.isPending && attempt.variables.name === wallet.name}
+            onClick={() => attempt.mutate(wallet)}
+          >
+            {verb} {wallet.name}
+          </Button>
+        ))}
+        {children}
+      </div>
+      <Problem error={attempt.error} />
+    </>
+  )
+}
