@@ -15,23 +15,29 @@ import { crypto, grant, newKey } from '../../test/delegation.ts'
 import type { Figure } from '../report.ts'
 
 const farebox = fileURLToPath(new URL('../../bin/farebox.js', import.meta.url))
-const reportPeak = 'data:text/javascript,process.on("exit",()=>console.error(process.resourceUsage().maxRSS))'
+const reportUsage =
+  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))'
 const server = 'https://example.com/mcp'
 
+interface Usage {
+  seconds: number
+  cpuMicroseconds: number
+  megabytes: number
+}
+
 /** Runs the built command, start-up included. */
-async function command(
-  home: string,
-  ...args: string[]
-): Promise<{ output: string; seconds: number; megabytes: number }> {
+async function command(home: string, ...args: string[]): Promise<Usage & { output: string }> {
   const started = performance.now()
   const { stdout, stderr } = await promisify(execFile)(
     process.execPath,
-    ['--import', reportPeak, farebox, ...args],
+    ['--import', reportUsage, farebox, ...args],
     {
       env: { ...process.env, FAREBOX_HOME: home },
     },
   )
-  return { output: stdout, seconds: (performance.now() - started) / 1000, megabytes: Number(stderr) / 1024 }
+  const seconds = (performance.now() - started) / 1000
+  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr)
+  return { output: stdout, seconds, cpuMicroseconds: userCPUTime + systemCPUTime, megabytes: maxRSS / 1024 }
 }
 
 /** Adds paid calls to a machine's log, through the stamper that the client uses. */
@@ -69,10 +75,7 @@ export async function run(): Promise<Figure[]> {
   const revocations = join(folder, 'revocations.json')
   await writeFile(revocations, '[]')
 
-  async function verify(
-    home: string,
-    actions: number,
-  ): Promise<{ rate: number; seconds: number; megabytes: number }> {
+  async function verify(home: string, actions: number): Promise<Usage & { rate: number }> {
     const log = join(home, `${actions}.jsonl`)
     await command(home, 'audit', '--out', log)
     const { output, ...usage } = await command(home, 'verify', log, '--revocations', revocations, '--json')
@@ -96,7 +99,9 @@ export async function run(): Promise<Figure[]> {
     const target = { atLeast: 3000 }
     return [
       { name: 'verify, 120,000 paid calls by a P2WPKH agent', value: whole.rate, unit: 'actions/s', target },
+      { name: '  CPU', value: whole.cpuMicroseconds / 120_000, unit: 'µs/action' },
       { name: 'verify, 30,000 paid calls by a P2TR agent', value: schnorr.rate, unit: 'actions/s', target },
+      { name: '  CPU', value: schnorr.cpuMicroseconds / 30_000, unit: 'µs/action' },
       { name: 'verify, one call', value: one.seconds * 1000, unit: 'ms' },
       { name: 'Peak memory for 120,000 calls', value: whole.megabytes, unit: 'MB' },
       {
