@@ -17,6 +17,7 @@ const contracts = [
   'Reputation',
   'ServiceRegistry',
   'Staking',
+  'Till',
 ]
 
 const { values } = parseArgs({ options: { check: { type: 'boolean' } } })
@@ -33,7 +34,8 @@ for (const name of contracts) {
   const artifact: { abi: Abi; bytecode: { object: string } } = JSON.parse(
     read(`contracts/out/${name}.sol/${name}.json`),
   )
-  modules.set(`${name}.ts`, abiModule(artifact.abi))
+  // Only the PaymentManager calls a till. Its code gives its address.
+  if (name !== 'Till') modules.set(`${name}.ts`, abiModule(artifact.abi))
   // The factory deploys the account, and holds its code.
   if (name !== 'AgentAccount') modules.set(`bytecode/${name}.ts`, bytecodeModule(artifact.bytecode.object))
   for (const item of artifact.abi) if (item.type === 'error') errors.set(item.name, item)

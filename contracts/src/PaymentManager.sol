@@ -4,16 +4,25 @@ pragma solidity ^0.8.28;
 import {Ownable, Ownable2Step} from "@openzeppelin/contracts/access/Ownable2Step.sol";
 import {IERC1271} from "@openzeppelin/contracts/interfaces/IERC1271.sol";
 import {IERC20, SafeERC20} from "@openzeppelin/contracts/token/ERC20/utils/SafeERC20.sol";
+import {Create2} from "@openzeppelin/contracts/utils/Create2.sol";
 import {EIP712} from "@openzeppelin/contracts/utils/cryptography/EIP712.sol";
 import {SafeCast} from "@openzeppelin/contracts/utils/math/SafeCast.sol";
 import {IAuthorizedToken} from "./interfaces/IAuthorizedToken.sol";
-import {IPaymentManager, Order, Session, Status, Voucher} from "./interfaces/IPaymentManager.sol";
+import {
+    Authorization,
+    IPaymentManager,
+    Order,
+    Session,
+    Status,
+    Voucher
+} from "./interfaces/IPaymentManager.sol";
 import {Payouts} from "./Payouts.sol";
 import {ServiceRegistry} from "./ServiceRegistry.sol";
 import {Signatures} from "./Signatures.sol";
 import {Staking} from "./Staking.sol";
+import {Till} from "./Till.sol";
 
-/// @notice Sessions and their escrow. The owner sets the terms of future sessions, and can touch no deposit.
+/// @notice Sessions, their escrow, and operators' tills. The owner sets future terms, and can touch no deposit.
 contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
     using SafeERC20 for IERC20;
     using SafeCast for uint256;
@@ -29,6 +38,7 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
 
     ServiceRegistry public immutable registry;
     Staking public immutable staking;
+    bytes32 private immutable _tillCodeHash = keccak256(type(Till).creationCode);
 
     uint64 public sessionCount;
     uint32 public inactivityTimeout;
@@ -122,6 +132,28 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
         _pay(session.asset, session.client, session.deposit);
     }
 
+    /// @inheritdoc IPaymentManager
+    function collect(uint256 serviceId, address asset, Authorization calldata authorization) external {
+        address operator = registry.operatorOf(serviceId);
+        require(operator != address(0) && _actsFor(operator), ServiceRegistry.NotServiceOperator());
+        require(authorization.value != 0 && registry.isAllowed(asset), InvalidPayment());
+
+        _redeem(asset, tillOf(operator), authorization);
+        // Only this payment, or a stranger's dust in the till could raise the cost past the caller's gas limit.
+        _forward(operator, serviceId, authorization.from, asset, authorization.value);
+    }
+
+    /// @inheritdoc IPaymentManager
+    function forward(address operator, address asset) external {
+        address till = tillOf(operator);
+        uint256 amount = asset == address(0) ? till.balance : IERC20(asset).balanceOf(till);
+        if (amount == 0) return;
+
+        // An unknown token must not enter the reward pools, whose every asset costs each delegator gas.
+        if (registry.isAllowed(asset)) _forward(operator, 0, address(0), asset, amount);
+        else _deployedTill(operator).release(asset, operator, amount);
+    }
+
     function setFees(uint16 protocolFeeBps_, uint16 delegatorShareBps_) external onlyOwner {
         _setFees(protocolFeeBps_, delegatorShareBps_);
     }
@@ -147,6 +179,11 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
     /// @inheritdoc IPaymentManager
     function voucherDigest(uint256 sessionId, uint256 cumulativeAmount) public view returns (bytes32) {
         return _hashTypedDataV4(keccak256(abi.encode(VOUCHER_TYPEHASH, sessionId, cumulativeAmount)));
+    }
+
+    /// @inheritdoc IPaymentManager
+    function tillOf(address operator) public view returns (address) {
+        return Create2.computeAddress(bytes32(uint256(uint160(operator))), _tillCodeHash);
     }
 
     function _openOnce(address client, Order calldata order) private returns (uint256 sessionId) {
@@ -185,26 +222,61 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
         emit SessionOpened(sessionId, client, operator, session);
     }
 
-    /// @dev Shares round down, and the operator gets the remainder.
     function _settle(uint256 sessionId, uint256 amount) private {
         Session storage session = _sessions[sessionId];
         session.status = Status.Settled;
         session.spent = amount.toUint80();
 
         address asset = session.asset;
-        uint256 protocolFee = amount * session.protocolFeeBps / BPS;
-        uint256 delegatorShare = amount * session.delegatorShareBps / BPS;
-        if (delegatorShare != 0 && !staking.reward(session.operator, asset, delegatorShare)) {
-            delegatorShare = 0;
-        }
-        uint256 operatorShare = amount - protocolFee - delegatorShare;
+        (uint256 protocolFee, uint256 delegatorShare, uint256 operatorShare) =
+            _split(session.operator, asset, amount, session.protocolFeeBps, session.delegatorShareBps);
         uint256 refund = session.deposit - amount;
         emit SessionSettled(sessionId, amount, protocolFee, delegatorShare, operatorShare, refund);
+        _pay(asset, session.client, refund);
+    }
+
+    function _redeem(address asset, address till, Authorization memory signed) private {
+        IAuthorizedToken(asset)
+            .transferWithAuthorization(
+                signed.from,
+                till,
+                signed.value,
+                signed.validAfter,
+                signed.validBefore,
+                signed.nonce,
+                signed.signature
+            );
+    }
+
+    function _forward(address operator, uint256 serviceId, address payer, address asset, uint256 amount)
+        private
+    {
+        _deployedTill(operator).release(asset, address(this), amount);
+        (uint256 protocolFee, uint256 delegatorShare, uint256 operatorShare) =
+            _split(operator, asset, amount, protocolFeeBps, delegatorShareBps);
+        emit TillForwarded(
+            operator, serviceId, payer, asset, amount, protocolFee, delegatorShare, operatorShare
+        );
+    }
+
+    function _deployedTill(address operator) private returns (Till till) {
+        till = Till(tillOf(operator));
+        if (address(till).code.length == 0) new Till{salt: bytes32(uint256(uint160(operator)))}();
+    }
+
+    /// @dev Pays out an operator's revenue. Shares round down, and the operator gets the remainder.
+    function _split(address operator, address asset, uint256 amount, uint256 feeBps, uint256 shareBps)
+        private
+        returns (uint256 protocolFee, uint256 delegatorShare, uint256 operatorShare)
+    {
+        protocolFee = amount * feeBps / BPS;
+        delegatorShare = amount * shareBps / BPS;
+        if (delegatorShare != 0 && !staking.reward(operator, asset, delegatorShare)) delegatorShare = 0;
+        operatorShare = amount - protocolFee - delegatorShare;
 
         _pay(asset, treasury, protocolFee);
         _pay(asset, address(staking), delegatorShare);
-        _pay(asset, session.operator, operatorShare);
-        _pay(asset, session.client, refund);
+        _pay(asset, operator, operatorShare);
     }
 
     function _setFees(uint16 protocolFeeBps_, uint16 delegatorShareBps_) private {
@@ -238,12 +310,14 @@ contract PaymentManager is IPaymentManager, Payouts, EIP712, Ownable2Step {
     {
         Session storage session = _sessions[sessionId];
         if (session.status != Status.Open) return SessionNotOpen.selector;
-        if (msg.sender != session.operator && staking.operatorOf(msg.sender) != session.operator) {
-            return NotSessionOperator.selector;
-        }
+        if (!_actsFor(session.operator)) return NotSessionOperator.selector;
         if (amount > session.deposit) return AmountExceedsDeposit.selector;
         if (amount != 0 && !_isSigned(sessionId, amount, signature)) return InvalidVoucher.selector;
         return 0;
+    }
+
+    function _actsFor(address operator) private view returns (bool) {
+        return msg.sender == operator || staking.operatorOf(msg.sender) == operator;
     }
 
     function _isSigned(uint256 sessionId, uint256 amount, bytes calldata signature)

@@ -89,6 +89,10 @@ contract ServiceRegistry is Ownable2Step {
         return _services[serviceId];
     }
 
+    function operatorOf(uint256 serviceId) external view returns (address) {
+        return _services[serviceId].operator;
+    }
+
     function servicesOf(address operator) external view returns (uint256[] memory) {
         return _servicesOf[operator];
     }

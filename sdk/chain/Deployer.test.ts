@@ -1,5 +1,5 @@
 import { createTestClient, http } from 'viem'
-import { entryPoint08Address } from 'viem/account-abstraction'
+import { entryPoint08Abi, entryPoint08Address } from 'viem/account-abstraction'
 import { mnemonicToAccount } from 'viem/accounts'
 import { afterAll, expect, it } from 'vitest'
 import { startAnvil } from '../../cli/stack/anvil.ts'
@@ -19,6 +19,17 @@ it('puts the EntryPoint at its canonical address, and does nothing twice', async
   const height = await client.getBlockNumber()
   expect(await Deployer.local(rpc)).toEqual(deployment)
   expect(await client.getBlockNumber()).toBe(height)
+})
+
+it('stakes the paymaster, as standard bundlers demand', async () => {
+  const deployment = await Deployer.local(rpc)
+  const info = await Chain.connect(deployment).client.readContract({
+    address: entryPoint08Address,
+    abi: entryPoint08Abi,
+    functionName: 'getDepositInfo',
+    args: [deployment.contracts.paymaster],
+  })
+  expect(info).toMatchObject({ staked: true, stake: 10n ** 17n, unstakeDelaySec: 86_400 })
 })
 
 it("resumes on another chain, with that chain's USDC and never with a public key", async () => {
@@ -41,7 +52,7 @@ it("resumes on another chain, with that chain's USDC and never with a public key
   await expect(Deployer.deploy(interrupted)).rejects.toThrow('cut off')
   const deployment = await Deployer.deploy(interrupted)
   expect(deployment).toMatchObject({ chainId: 8453, contracts: { usdc } })
-  expect(await Chain.connect(deployment).client.getTransactionCount(deployer)).toBe(7)
+  expect(await Chain.connect(deployment).client.getTransactionCount(deployer)).toBe(8)
   await expect(Deployer.deploy({ ...options, treasury: sponsor })).rejects.toThrow('another treasury')
 })
 

@@ -12,6 +12,7 @@ import {
   zeroAddress,
   zeroHash,
 } from 'viem'
+import { entryPoint08Abi } from 'viem/account-abstraction'
 import { getChainId } from 'viem/actions'
 import * as Deployment from '../protocol/Deployment.ts'
 import * as Chain from './Chain.ts'
@@ -44,6 +45,8 @@ export interface Options {
   minimumStake?: bigint
   /** The ETH that the paymaster should have with the EntryPoint. What is missing is paid in. */
   paymasterDeposit?: bigint
+  /** The ETH that it should have staked there, without which standard bundlers refuse it. 0.1 when absent. */
+  paymasterStake?: bigint
   /** From an earlier run, when this one resumes it. */
   startBlock?: number
 }
@@ -51,10 +54,13 @@ export interface Options {
 /** The CREATE2 factory that is at this address on anvil and on most public chains. */
 const create2 = '0x4e59b44847b379578588920cA78FbF26c0B4956C'
 const entryPointSalt = '0x0a59dbff790c23c976a548690c27297883cc66b4c67024f9117b0238995e35e9'
+/** The shortest delay that ERC-7562 lets a staked paymaster have. */
+const unstakeDelaySeconds = 86_400
 
 /** Each address follows from the code and these options, so running it again does only what is left to do. */
 export async function deploy(options: Options): Promise<Deployment.Deployment> {
   const { rpc, deployer, treasury, sponsor, minimumStake = 10_000_000n, paymasterDeposit = 0n } = options
+  const { paymasterStake = parseEther('0.1') } = options
   const admin = deployer.address
   const chainId = await getChainId(createTestClient({ mode: 'anvil', transport: http(rpc) }))
   const client = Chain.createClient({ chainId, rpc })
@@ -118,13 +124,19 @@ export async function deploy(options: Options): Promise<Deployment.Deployment> {
     }),
   )
   const held = await client.readContract({
-    address: paymaster,
-    abi: paymasterAbi,
-    functionName: 'getDeposit',
+    address: entryPoint,
+    abi: entryPoint08Abi,
+    functionName: 'getDepositInfo',
+    args: [paymaster],
   })
-  if (held < paymasterDeposit) {
+  if (held.stake < paymasterStake) {
+    const args = [Math.max(unstakeDelaySeconds, held.unstakeDelaySec)] as const
+    const data = encodeFunctionData({ abi: paymasterAbi, functionName: 'addStake', args })
+    await send({ to: paymaster, data, value: paymasterStake - held.stake })
+  }
+  if (held.deposit < paymasterDeposit) {
     const data = encodeFunctionData({ abi: paymasterAbi, functionName: 'deposit' })
-    await send({ to: paymaster, data, value: paymasterDeposit - held })
+    await send({ to: paymaster, data, value: paymasterDeposit - held.deposit })
   }
 
   return Deployment.schema.parse({

@@ -24,6 +24,7 @@ const names = [
   'SessionOpened',
   'SessionSettled',
   'SessionReclaimed',
+  'TillForwarded',
   'Rated',
   'ServiceListed',
   'ServiceUpdated',

@@ -2,11 +2,12 @@ import { stringify, zeroHash } from 'viem'
 import type { Transaction } from '../database.ts'
 import type { Event } from './events.ts'
 
-/** Stores the session events of the blocks above `after`. Returns the services whose totals changed. */
+/** Stores the sessions and till payments of the blocks above `after`. Returns the services whose totals changed. */
 export async function applySessions(db: Transaction, events: Event[], after: bigint): Promise<bigint[]> {
   const opened: object[] = []
   const closed: object[] = []
   const rated: object[] = []
+  const forwarded: object[] = []
   for (const event of events) {
     const { block, at, txHash } = event
     if (event.eventName === 'SessionOpened') {
@@ -21,6 +22,9 @@ export async function applySessions(db: Transaction, events: Event[], after: big
       closed.push({ ...event.args, ...nothing, status: 'reclaimed', block, at, txHash })
     } else if (event.eventName === 'Rated') {
       rated.push({ ...event.args, block })
+    } else if (event.eventName === 'TillForwarded') {
+      const unknown = event.args.serviceId === 0n && { serviceId: null, payer: null }
+      forwarded.push({ ...event.args, ...unknown, block, logIndex: event.logIndex, at, txHash })
     }
   }
   await db.$executeRaw`
@@ -39,12 +43,19 @@ export async function applySessions(db: Transaction, events: Event[], after: big
     UPDATE "Session" SET score = e.score, "ratedBlock" = block
     FROM json_to_recordset(${stringify(rated)}::json) AS e("sessionId" bigint, score int, block bigint)
     WHERE id = "sessionId"`
+  await db.$executeRaw`
+    INSERT INTO "TillPayment" (block, "logIndex", operator, "serviceId", payer, asset, amount, "protocolFee",
+      "delegatorFee", at, "txHash")
+    SELECT * FROM json_to_recordset(${stringify(forwarded)}::json) AS e(block bigint, "logIndex" int, operator text,
+      "serviceId" bigint, payer text, asset text, amount numeric, "protocolFee" numeric, "delegatorShare" numeric,
+      at timestamp, "txHash" text)`
   return tally(db, after, 1)
 }
 
-/** Forgets what the blocks above `after` did to sessions. Returns the services whose totals changed. */
+/** Forgets what the blocks above `after` did to sessions and tills. Returns the services whose totals changed. */
 export async function undoSessions(db: Transaction, after: bigint): Promise<bigint[]> {
   const changed = await tally(db, after, -1)
+  await db.tillPayment.deleteMany({ where: { block: { gt: after } } })
   await db.session.deleteMany({ where: { openedBlock: { gt: after } } })
   await db.session.updateMany({
     where: { ratedBlock: { gt: after } },
@@ -65,13 +76,16 @@ export async function undoSessions(db: Transaction, after: bigint): Promise<bigi
   return changed
 }
 
-/** Adds the settlements and ratings above a block to the totals that pages read, or takes them out again. */
+/** Adds the payments and ratings above a block to the totals that pages read, or takes them out again. */
 export async function tally(db: Transaction, after: bigint, sign: 1 | -1): Promise<bigint[]> {
   const settled = await db.$queryRaw<{ id: bigint }[]>`
     WITH paid AS (
       SELECT "serviceId", client, "closedAt"::date AS day, ${sign}::int AS sessions,
         ${sign}::int * div(spent, price) AS calls, ${sign}::int * spent AS revenue
       FROM "Session" WHERE "closedBlock" > ${after} AND spent > 0
+      UNION ALL
+      SELECT "serviceId", payer, at::date, ${sign}::int, ${sign}::int, ${sign}::int * amount
+      FROM "TillPayment" WHERE block > ${after} AND "serviceId" IS NOT NULL
     ), days AS (
       INSERT INTO "ServiceDay" AS d ("serviceId", day, calls, revenue)
       SELECT "serviceId", day, sum(calls), sum(revenue) FROM paid GROUP BY 1, 2

@@ -12,4 +12,14 @@ interface IAuthorizedToken {
         bytes32 nonce,
         bytes calldata signature
     ) external;
+
+    function transferWithAuthorization(
+        address from,
+        address to,
+        uint256 value,
+        uint256 validAfter,
+        uint256 validBefore,
+        bytes32 nonce,
+        bytes calldata signature
+    ) external;
 }

@@ -43,7 +43,18 @@ struct Voucher {
     bytes signature;
 }
 
-/// @notice Escrows a deposit per session, and splits it by the last voucher that the payer signed.
+/// @notice An EIP-3009 `TransferWithAuthorization` to an operator's till, as an x402 client signs it.
+struct Authorization {
+    address from;
+    uint256 value;
+    uint256 validAfter;
+    uint256 validBefore;
+    bytes32 nonce;
+    bytes signature;
+}
+
+/// @notice Escrows a deposit per session, and splits it by the last voucher that the payer signed. What is paid
+/// to an operator's till, with no session, is split in the same way.
 /// @dev An asset must move exactly the amount asked for, must not rebase, and must not call its holders.
 interface IPaymentManager {
     event SessionOpened(
@@ -60,6 +71,17 @@ interface IPaymentManager {
     event SessionReclaimed(uint256 indexed sessionId, uint256 refund);
     /// @param reason The error that `settle` would have reverted with.
     event SettlementSkipped(uint256 indexed sessionId, bytes4 reason);
+    /// @param serviceId With `payer`, zero for money that reached the till by any route but `collect`.
+    event TillForwarded(
+        address indexed operator,
+        uint256 indexed serviceId,
+        address indexed payer,
+        address asset,
+        uint256 amount,
+        uint256 protocolFee,
+        uint256 delegatorShare,
+        uint256 operatorShare
+    );
     event FeesSet(uint16 protocolFeeBps, uint16 delegatorShareBps);
     event TreasurySet(address treasury);
     event InactivityTimeoutSet(uint32 inactivityTimeout);
@@ -74,6 +96,7 @@ interface IPaymentManager {
     error NotSessionOperator();
     error AmountExceedsDeposit();
     error InvalidVoucher();
+    error InvalidPayment();
     error FeeAboveCap();
     error InvalidTreasury();
     error InvalidTimeout();
@@ -108,6 +131,18 @@ interface IPaymentManager {
 
     /// @notice Sends an expired session's whole deposit back to its client. Anyone may call it.
     function reclaim(uint256 sessionId) external;
+
+    /// @notice Redeems an authorization to the till of a service's operator, and splits it at the present rates.
+    /// @dev For the operator's hot key or owner, since it says which service earned the money. It holds for a
+    /// service that was paused or repriced while its tool ran.
+    function collect(uint256 serviceId, address asset, Authorization calldata authorization) external;
+
+    /// @notice Splits all that an operator's till holds of an asset. Anyone may call it.
+    /// @param asset One that the registry doesn't allow, or zero for ether, goes to the operator whole.
+    function forward(address operator, address asset) external;
+
+    /// @notice Can be paid before it is deployed, which its first forwarding does.
+    function tillOf(address operator) external view returns (address);
 
     /// @notice An unknown id gives a session whose status is `None`.
     function getSession(uint256 sessionId) external view returns (Session memory);

@@ -16,6 +16,8 @@ contract MarketInvariantTest is Traffic {
         this.settleOne.selector,
         this.settleOne.selector,
         this.settleOne.selector,
+        this.payTill.selector,
+        this.forwardTill.selector,
         this.reclaimOne.selector,
         this.creditOne.selector,
         this.rateOne.selector,
@@ -51,6 +53,12 @@ contract MarketInvariantTest is Traffic {
                 owed += manager.credits(address(assets[a]), payees[i]);
             }
             vm.assertEq(assets[a].balanceOf(address(manager)), owed);
+        }
+    }
+
+    function invariant_theTillHoldsOnlyWhatCameUnaskedSinceItWasForwarded() public view {
+        for (uint256 a; a < assets.length; ++a) {
+            vm.assertEq(assets[a].balanceOf(manager.tillOf(OPERATOR)), leftInTill[assets[a]]);
         }
     }
 

@@ -24,6 +24,8 @@ abstract contract Traffic is Accounts {
     Record[] internal records;
     mapping(LocalUSDC => uint256) internal rewardsReceived;
     mapping(LocalUSDC => uint256) internal rewardsPaid;
+    mapping(LocalUSDC => uint256) internal leftInTill;
+    uint256 private authorizations;
 
     function setUp() public virtual override {
         super.setUp();
@@ -88,6 +90,38 @@ abstract contract Traffic is Accounts {
         vm.assertEq(heldByPayees(asset) - heldBefore + reward, session.deposit);
         rewardsReceived[asset] += reward;
         (records[id - 1].status, records[id - 1].spent) = (Status.Settled, amount);
+    }
+
+    function payTill(uint256 amount, uint8 choice) external {
+        LocalUSDC asset = assets[choice % 2];
+        if (asset.isBlacklisted(buyer)) return;
+        Authorization memory signed = authorize(asset, between(amount, 1, 1e9), bytes32(++authorizations));
+        bool taken = choice / 2 % 3 == 0;
+        if (taken) {
+            frontRun(asset, signed);
+            leftInTill[asset] += signed.value;
+        }
+        (uint256 heldBefore, uint256 stakedBefore) = (heldByPayees(asset), asset.balanceOf(address(staking)));
+
+        vm.prank(hotKey);
+        (bool paid,) = address(manager).call(abi.encodeCall(manager.collect, (1, address(asset), signed)));
+        vm.assertTrue(paid != taken);
+        // The buyer is one of the payees, so what it paid cancels out.
+        uint256 reward = asset.balanceOf(address(staking)) - stakedBefore;
+        vm.assertEq(heldByPayees(asset) + reward, heldBefore);
+        rewardsReceived[asset] += reward;
+    }
+
+    function forwardTill(bool second) external {
+        LocalUSDC asset = assets[second ? 1 : 0];
+        (uint256 heldBefore, uint256 stakedBefore) = (heldByPayees(asset), asset.balanceOf(address(staking)));
+        vm.prank(STRANGER);
+        manager.forward(OPERATOR, address(asset));
+
+        uint256 reward = asset.balanceOf(address(staking)) - stakedBefore;
+        vm.assertEq(heldByPayees(asset) - heldBefore + reward, leftInTill[asset]);
+        rewardsReceived[asset] += reward;
+        leftInTill[asset] = 0;
     }
 
     function reclaimOne(uint256 pick) external {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 pragma solidity ^0.8.28;
 
-import {Order, Status} from "../../src/interfaces/IPaymentManager.sol";
+import {Authorization, Order, Status} from "../../src/interfaces/IPaymentManager.sol";
 import {LocalUSDC} from "../../src/local/LocalUSDC.sol";
 import {PaymentManager} from "../../src/PaymentManager.sol";
 import {Reputation} from "../../src/Reputation.sol";
@@ -94,6 +94,27 @@ abstract contract Market {
     function spend(uint256 amount) internal returns (uint256 id) {
         id = open(buyer, amount);
         settle(BUYER_KEY, id, amount);
+    }
+
+    /// @notice The buyer's authorization to the operator's till, good for ten minutes.
+    function authorize(LocalUSDC asset, uint256 value, bytes32 nonce)
+        internal
+        view
+        returns (Authorization memory)
+    {
+        uint256 deadline = vm.getBlockTimestamp() + 600;
+        bytes32 kind = asset.TRANSFER_WITH_AUTHORIZATION_TYPEHASH();
+        bytes memory message = abi.encode(kind, buyer, manager.tillOf(OPERATOR), value, 0, deadline, nonce);
+        bytes memory signature = sign(BUYER_KEY, digest("USD Coin", "2", address(asset), message));
+        return Authorization(buyer, value, 0, deadline, nonce, signature);
+    }
+
+    /// @notice Hands an authorization straight to the token, as anyone who has seen it can.
+    function frontRun(LocalUSDC asset, Authorization memory signed) internal {
+        address till = manager.tillOf(OPERATOR);
+        asset.transferWithAuthorization(
+            signed.from, till, signed.value, 0, signed.validBefore, signed.nonce, signed.signature
+        );
     }
 
     function delegate(address delegator, uint96 amount) internal {

@@ -288,6 +288,23 @@ CREATE TABLE "Session" (
 );
 
 -- CreateTable
+CREATE TABLE "TillPayment" (
+    "block" BIGINT NOT NULL,
+    "logIndex" INTEGER NOT NULL,
+    "operator" TEXT NOT NULL,
+    "serviceId" BIGINT,
+    "payer" TEXT,
+    "asset" TEXT NOT NULL,
+    "amount" DECIMAL(78,0) NOT NULL,
+    "protocolFee" DECIMAL(78,0) NOT NULL,
+    "delegatorFee" DECIMAL(78,0) NOT NULL,
+    "at" TIMESTAMP(3) NOT NULL,
+    "txHash" TEXT NOT NULL,
+
+    CONSTRAINT "TillPayment_pkey" PRIMARY KEY ("block","logIndex")
+);
+
+-- CreateTable
 CREATE TABLE "ServiceDay" (
     "serviceId" BIGINT NOT NULL,
     "day" DATE NOT NULL,
@@ -460,6 +477,12 @@ CREATE INDEX "Session_closedBlock_idx" ON "Session"("closedBlock");
 
 -- CreateIndex
 CREATE INDEX "Session_ratedBlock_idx" ON "Session"("ratedBlock");
+
+-- CreateIndex
+CREATE INDEX "TillPayment_operator_block_idx" ON "TillPayment"("operator", "block");
+
+-- CreateIndex
+CREATE INDEX "TillPayment_serviceId_block_idx" ON "TillPayment"("serviceId", "block");
 
 -- CreateIndex
 CREATE INDEX "Account_owner_idx" ON "Account"("owner");
