@@ -54,6 +54,7 @@ test('an owner pairs the downloaded bridge, watches it spend, tops it up and rev
   await page.getByRole('checkbox', { name: 'Demo tools' }).check()
   await expectUsable(page)
   await page.getByRole('button', { name: 'Review' }).click()
+  await expect(figure(page.getByRole('dialog'), 'Services')).toHaveText('Only Demo tools')
   await approve(page, 'Approve the budget')
   expect((await pairing).stdout).toContain('approved $20.00, at most $20.00 a day and $1.50 a call')
 

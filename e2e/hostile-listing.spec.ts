@@ -3,7 +3,7 @@ import { person } from '../test/chain.ts'
 import { listen } from '../test/facilitator.ts'
 import { signIn } from './actions.ts'
 import { awaitTools, expect, test } from './fixtures.ts'
-import { expectUsable } from './page-checks.ts'
+import { expectFitsPhone } from './page-checks.ts'
 
 const markup = `"'></script><img src=x onerror=alert(1)><script>alert(2)</script>`
 const script = 'javascript:alert(3)'
@@ -52,7 +52,7 @@ async function answer(request: Request): Promise<Response> {
 async function expectHarmless(page: Page) {
   await expect(page.getByRole('main')).toContainText('<img src=x onerror=alert(1)>')
   await expect(page.locator('main img, main script, a[href^="javascript:"], a[href^="data:"]')).toHaveCount(0)
-  await expectUsable(page)
+  await expectFitsPhone(page)
 }
 
 test('a listing full of markup, script URLs and megabytes of text is shown as bounded text', async ({

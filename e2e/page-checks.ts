@@ -22,7 +22,10 @@ export async function expectUsable(page: Page): Promise<void> {
       nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
     ),
   ).toEqual([])
+  await expectFitsPhone(page)
+}
 
+export async function expectFitsPhone(page: Page): Promise<void> {
   const size = page.viewportSize()
   await page.setViewportSize({ width: 375, height: 700 })
   await expect

@@ -29,7 +29,7 @@ export function Rating({ service }: { service: Pick<Card, 'rating' | 'payers'> }
   if (service.rating === null) return <span className="text-muted">Not rated</span>
   return (
     <span className="inline-flex items-center gap-1 whitespace-nowrap">
-      <Star role="img" aria-label="Rating out of 100" className="size-3.5 fill-current text-warn" />
+      <Star role="img" aria-label="Rating out of 100" className="size-3.5 fill-current text-gold" />
       <span className="font-medium">{Math.round(service.rating)}</span>
       <span className="text-muted">({plural(service.payers, 'payer')})</span>
     </span>

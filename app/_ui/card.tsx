@@ -13,7 +13,7 @@ export function Card({ title, description, action, flush, children }: Props): Re
   return (
     <section className="panel">
       <div className="flex flex-wrap items-start justify-between gap-x-4 gap-y-2 p-4 sm:px-5">
-        <div className="min-w-0 flex-1 basis-40">
+        <div className="min-w-0 flex-1 basis-40 self-center">
           <h2 className="font-semibold text-[15px] tracking-tight">{title}</h2>
           {description && <p className="mt-0.5 text-[13px] text-muted">{description}</p>}
         </div>

@@ -2,7 +2,7 @@ import { clsx } from 'clsx'
 import type { ReactNode } from 'react'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 
-const fills = { accent: 'bg-accent', good: 'bg-good', warn: 'bg-warn', muted: 'bg-muted', rest: 'bg-edge' }
+const fills = { accent: 'bg-accent', good: 'bg-good', warn: 'bg-gold', muted: 'bg-muted', rest: 'bg-edge' }
 
 interface Share {
   label: string

@@ -34,6 +34,7 @@ function Balances({ spending }: { spending: Spending | undefined }): ReactNode {
       {({ address, balance, exists }) => (
         <Stats>
           <Stat
+            wide
             label="In your smart account"
             note={
               exists ? <Hash value={address} label="the account's address" /> : 'Your first budget creates it'
@@ -126,7 +127,7 @@ export function Dashboard(): ReactNode {
       <Balances spending={spending.data} />
       <Keys />
       <OpenSessions />
-      <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
+      <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-2">
         <Card title="Spending" description="Settled, over 30 days">
           <Loaded query={spending}>
             {({ days }) => (

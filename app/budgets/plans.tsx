@@ -5,6 +5,7 @@ import * as Budgets from '../../sdk/chain/Budgets.ts'
 import * as Token from '../../sdk/chain/Token.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { KeyBudget } from '../../server/budgets/keys.ts'
+import { ServiceName } from '../_catalogue/service-picker.tsx'
 import { rpc } from '../_trpc/browser.tsx'
 import { plural } from '../_ui/figures.ts'
 import { Hash } from '../_ui/hash.tsx'
@@ -13,6 +14,19 @@ import { type Step, sendStep, sponsoredStep } from '../_wallet/steps.ts'
 import type { Plan } from '../_wallet/transaction.tsx'
 import { closeKeySessionsStep } from './closing.ts'
 import type { Choice } from './limits-form.tsx'
+
+const namedServices = 3
+
+function Services({ ids }: { ids: readonly bigint[] }): ReactNode {
+  if (ids.length === 0) return 'Any'
+  if (ids.length > namedServices) return `Only ${plural(ids.length, 'service')}`
+  return ids.map((id, index) => (
+    <span key={id}>
+      {index === 0 ? 'Only ' : ', '}
+      <ServiceName id={id} />
+    </span>
+  ))
+}
 
 export function limitFacts({
   budget,
@@ -26,7 +40,7 @@ export function limitFacts({
     'Daily cap': Amount.format(dailyCap),
     'Top price': Amount.format(maxPrice),
     Expires: expiresAt >= Budgets.never ? 'Never' : <Time value={new Date(expiresAt * 1000)} />,
-    Services: services.length > 0 ? `Only ${plural(services.length, 'service')}` : 'Any',
+    Services: <Services ids={services} />,
   }
 }
 

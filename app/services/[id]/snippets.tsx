@@ -11,7 +11,9 @@ function Example({ code, children }: { code: string; children: ReactNode }): Rea
   return (
     <>
       <p className="mb-2 text-[13px] text-muted">{children}</p>
-      <Snippet label="the example">{code}</Snippet>
+      <Snippet label="the example" wrap>
+        {code}
+      </Snippet>
     </>
   )
 }

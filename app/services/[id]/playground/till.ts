@@ -41,6 +41,8 @@ export interface Till {
   close(): Promise<unknown>
 }
 
+const callsPerDeposit = 10n
+
 class CancelledError extends DeclinedError {}
 
 /** Signs vouchers, so that the wallet is asked only for deposits. It can lose no more than those. */
@@ -110,6 +112,7 @@ export function openTill(site: Site, user: Address, offer: Offer, transact: Tran
     fetch: (url, init) => fetch(url, init),
     crypto: Crypto.portable,
     rate: false,
+    deposit: offer.price * callsPerDeposit,
   })
 
   function fail(error: unknown): undefined {
