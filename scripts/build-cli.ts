@@ -22,7 +22,17 @@ await build({
   // Some CommonJS builds load their parts in ways that a bundler can't follow.
   mainFields: ['module', 'main'],
   // These find native code, WebAssembly or scripts beside their own files.
-  external: ['@prisma/client', 'lmdb', 'secp256k1', 'tiny-secp256k1', 'workerpool', 'pino', 'pg', 'open'],
+  external: [
+    '@prisma/client',
+    'lmdb',
+    'secp256k1',
+    'tiny-secp256k1',
+    'workerpool',
+    'pino',
+    'pg',
+    'graphile-worker',
+    'open',
+  ],
   // Bundled CommonJS libraries still require Node's own modules.
   banner: {
     js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",

@@ -40,6 +40,8 @@ const variables = z.object({
   FAREBOX_GAS_PER_OWNER_DAY: gas.optional(),
   FAREBOX_GAS_PER_DAY: gas.optional(),
   FAREBOX_IPFS_GATEWAY: httpUrl.optional(),
+  FAREBOX_MODEL_URL: httpUrl.optional(),
+  FAREBOX_MODEL_NAME: z.string().optional(),
   FAREBOX_WALLETCONNECT_PROJECT_ID: z.string().optional(),
 })
 
@@ -59,6 +61,8 @@ export interface Environment {
   bundlerUrl?: string
   gasCaps?: { perOwnerDay?: bigint; perDay?: bigint }
   ipfsGateway?: string
+  /** An OpenAI-compatible model that every user's agents may use. */
+  model?: { url: string; name: string }
   walletConnectProjectId?: string
 }
 
@@ -72,6 +76,8 @@ export function parseEnvironment(source: Record<string, string | undefined>): En
   }
   const facilitatorKey = data.FAREBOX_FACILITATOR_KEY
   if (facilitatorKey) DevKeys.refuse(data.FAREBOX_DEPLOYMENT, privateKeyToAddress(facilitatorKey))
+  const { FAREBOX_MODEL_URL: url, FAREBOX_MODEL_NAME: name } = data
+  if (!url !== !name) throw new Error('Set both FAREBOX_MODEL_URL and FAREBOX_MODEL_NAME, or neither.')
   return {
     databaseUrl: data.DATABASE_URL,
     deployment: data.FAREBOX_DEPLOYMENT,
@@ -82,6 +88,7 @@ export function parseEnvironment(source: Record<string, string | undefined>): En
     facilitatorKey,
     bundlerUrl: data.FAREBOX_BUNDLER_URL,
     gasCaps: { perOwnerDay: data.FAREBOX_GAS_PER_OWNER_DAY, perDay: data.FAREBOX_GAS_PER_DAY },
+    model: url && name ? { url, name } : undefined,
     ipfsGateway: data.FAREBOX_IPFS_GATEWAY,
     walletConnectProjectId: data.FAREBOX_WALLETCONNECT_PROJECT_ID,
   }

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { runMigrations } from 'graphile-worker'
 import pg from 'pg'
 
 /** Prisma's own table, so that `prisma migrate` can take over where its engine can be downloaded. */
@@ -49,6 +50,8 @@ export async function migrate(databaseUrl: string, folder: string): Promise<void
         [randomUUID(), checksum, name],
       )
     }
+    // The job queue keeps its tables, and their history, in a schema of its own.
+    await runMigrations({ connectionString: databaseUrl })
     await client.query('COMMIT')
   } finally {
     await client.end()

@@ -2,13 +2,15 @@ import { getTRPCErrorFromUnknown } from '@trpc/server'
 import superjson from 'superjson'
 import type { Address } from 'viem'
 import { afterAll, describe, expect, test } from 'vitest'
+import { agents } from '../test/privacy/agents.ts'
 import { type Area, type Case, secret } from '../test/privacy/case.ts'
+import { delegations } from '../test/privacy/delegations.ts'
 import { marketplace } from '../test/privacy/marketplace.ts'
 import { startServer } from '../test/server.ts'
 import { appRouter } from './router.ts'
 
 /** The marketplace goes last, since it notes the owner's balance. */
-const areas: Area[] = [marketplace]
+const areas: Area[] = [agents, delegations, marketplace]
 
 const server = await startServer()
 afterAll(server.stop)
@@ -26,7 +28,11 @@ async function attempt(user: Address | undefined, path: string): Promise<{ text:
     input: unknown,
   ) => Promise<unknown>
   try {
-    return { text: superjson.stringify(await procedure(cases[path].input)) }
+    const answer = await procedure(cases[path].input)
+    // A subscription is judged by its first value.
+    if (Symbol.asyncIterator in Object(answer))
+      for await (const first of answer as AsyncIterable<unknown>) return { text: superjson.stringify(first) }
+    return { text: superjson.stringify(answer) }
   } catch (error) {
     const { code, message } = getTRPCErrorFromUnknown(error)
     return { text: message, code }

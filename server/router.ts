@@ -1,6 +1,8 @@
+import { agentsRouter, modelsRouter, runsRouter } from './agents/router.ts'
 import { walletRouter } from './auth/router.ts'
 import { budgetsRouter } from './budgets/router.ts'
 import { catalogueRouter } from './catalogue/router.ts'
+import { delegationsRouter } from './delegations/router.ts'
 import { scopeRouter } from './protocol/scope-router.ts'
 import { voucherRouter } from './protocol/voucher-router.ts'
 import { stakeRouter } from './stake/router.ts'
@@ -10,7 +12,11 @@ export const appRouter = router({
   catalogue: catalogueRouter,
   wallet: walletRouter,
   budgets: budgetsRouter,
+  delegations: delegationsRouter,
   stake: stakeRouter,
+  agents: agentsRouter,
+  models: modelsRouter,
+  runs: runsRouter,
   voucher: voucherRouter,
   scope: scopeRouter,
 })

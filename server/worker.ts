@@ -2,12 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { createLogger } from '../node-runtime/index.ts'
 import * as Deployment from '../sdk/protocol/Deployment.ts'
 import { guardedFetch } from '../sdk/system/guarded-fetch.ts'
+import { runAgents } from './agents/worker.ts'
 import type { Resources } from './context.ts'
 import { Follower } from './indexer/follower.ts'
 import { createProber } from './indexer/prober.ts'
 
 /** The server's background work, until `signal` aborts. Any number of workers can share one database. */
-export async function runWorker({ env, db, chain }: Resources, signal: AbortSignal): Promise<void> {
+export async function runWorker(resources: Resources, signal: AbortSignal): Promise<void> {
+  const { env, db, chain } = resources
   const isLocal = Deployment.isLocal(env.deployment)
   const pause = (ms: number): Promise<void> => sleep(ms, undefined, { signal }).catch(() => {})
 
@@ -36,6 +38,7 @@ export async function runWorker({ env, db, chain }: Resources, signal: AbortSign
   await Promise.all([
     repeat('index', isLocal ? 250 : 1000, () => follower.step()),
     repeat('probe', 250, () => prober.startDue()),
+    repeat('agents', 0, () => runAgents(resources, { signal, report: (error) => report('agents', error) })),
   ])
   await prober.idle()
 }

@@ -4,7 +4,9 @@ import { stopSignal } from '../stop-signal.ts'
 export function registerWorker(program: Command): void {
   program
     .command('worker')
-    .description("Migrate a marketplace's database, then follow the chain and probe its services.")
+    .description(
+      "Migrate a marketplace's database, then follow the chain, probe its services and run its agents.",
+    )
     .addHelpText(
       'after',
       '\nIt reads the same variables as the web app; see docs/configuration.md.\n\nExample:\n  DATABASE_URL=postgresql://… FAREBOX_DEPLOYMENT=deployment.json NEXTAUTH_URL=https://… NEXTAUTH_SECRET=… FAREBOX_ENCRYPTION_KEY=… farebox worker',

@@ -31,7 +31,8 @@ function parse(text: string): unknown {
   return attempt(() => JSON.parse(text.trim()))
 }
 
-function typesOf(schema: unknown, root: Schema, depth: number): unknown[] {
+/** The JSON types that a part of a schema allows, or `any` where that can't be told. */
+export function typesOf(schema: unknown, root: Schema, depth: number): unknown[] {
   if (!isObject(schema) || depth === 0) return ['any']
   if (schema.type) return [schema.type].flat()
   if (typeof schema.$ref === 'string') {

@@ -1,4 +1,12 @@
-import { type Address, type Hex, maxUint40, zeroAddress, zeroHash } from 'viem'
+import {
+  type Address,
+  BaseError,
+  ContractFunctionZeroDataError,
+  type Hex,
+  maxUint40,
+  zeroAddress,
+  zeroHash,
+} from 'viem'
 import * as Chain from './Chain.ts'
 import { abi } from './generated/AgentAccount.ts'
 import { abi as factoryAbi } from './generated/AgentAccountFactory.ts'
@@ -99,6 +107,32 @@ export async function grantors(
   return [...new Set((await chain.client.getContractEvents(filter)).map(({ args }) => args.account))]
 }
 
+function fromStruct(limits: ReturnType<typeof toStruct>): Limits {
+  return { ...limits, delegationId: limits.delegationId === zeroHash ? undefined : limits.delegationId }
+}
+
+/** A key's limits in one request, for an account that `accountOf` gave. Undefined when it was never granted. */
+export async function terms(
+  chain: Chain.Chain,
+  account: Address,
+  key: Address,
+): Promise<Pick<Budget, 'limits' | 'revoked'> | undefined> {
+  try {
+    const [books] = await chain.client.readContract({
+      address: account,
+      abi,
+      functionName: 'getKey',
+      args: [key],
+    })
+    return books.granted ? { limits: fromStruct(books.limits), revoked: books.revoked } : undefined
+  } catch (error) {
+    const isUnmade =
+      error instanceof BaseError && error.walk((cause) => cause instanceof ContractFunctionZeroDataError)
+    if (isUnmade) return undefined
+    throw error
+  }
+}
+
 /** Undefined when the account has never granted the key. */
 export async function get(chain: Chain.Chain, account: Address, key: Address): Promise<Budget | undefined> {
   if (!(await ownerOf(chain, account))) return undefined
@@ -121,7 +155,7 @@ export async function get(chain: Chain.Chain, account: Address, key: Address): P
   const free = less(limits.budget, used)
   const freeToday = least(free, less(limits.dailyCap, usedToday))
   return {
-    limits: { ...limits, delegationId: limits.delegationId === zeroHash ? undefined : limits.delegationId },
+    limits: fromStruct(limits),
     revoked,
     expired,
     spent: used - locked,

@@ -27,6 +27,8 @@ export interface CallOptions {
   maxPrice?: bigint
   /** A price that the buyer was shown. It bounds the payment too, but agrees to no rise. */
   quotedPrice?: bigint
+  /** The most to lock, if a session is opened for this call. One call's price is always allowed. */
+  maxDeposit?: bigint
 }
 
 export interface Receipt {

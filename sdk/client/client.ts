@@ -74,6 +74,8 @@ export interface Client {
   tidy(): Promise<void>
   /** Waits for running calls, then settles the sessions that this client used last. */
   close(): Promise<SessionRecord[]>
+  /** Ends the chores and settles nothing, for when another client carries on with the journal. */
+  stop(): void
 }
 
 export function createClient(options: ClientOptions): Client {
@@ -91,6 +93,11 @@ export function createClient(options: ClientOptions): Client {
       tidying = undefined
     })
     return tidying
+  }
+
+  function stop(): void {
+    stopTidying?.()
+    stopTidying = undefined
   }
 
   return {
@@ -135,9 +142,9 @@ export function createClient(options: ClientOptions): Client {
       await ledger.sessions.amend(sessionId, () => ({ score }))
     },
     tidy: tidyOnce,
+    stop,
     async close() {
-      stopTidying?.()
-      stopTidying = undefined
+      stop()
       await Promise.allSettled(running)
       const [records] = await Promise.all([
         wrapUp(context, ({ usedBy }) => usedBy === context.id),

@@ -16,7 +16,13 @@ const dollar = 1_000_000n
  * Ten calls or a dollar, or twice what the service's last session served. So that a node which dies can't
  * hold up a whole budget, it is at most a quarter of the free money, and its deposits together at most half.
  */
-export function depositFor(context: Context, price: bigint, free: bigint, earlier: SessionRecord[]): bigint {
+export function depositFor(
+  context: Context,
+  price: bigint,
+  free: bigint,
+  earlier: SessionRecord[],
+  most?: bigint,
+): bigint {
   const [last] = earlier.toSorted((a, b) => b.usedAt - a.usedAt)
   const wanted = [10n * price, dollar, 2n * (last?.total ?? 0n)].reduce((a, b) => (a > b ? a : b))
   const locked = earlier.reduce(
@@ -24,7 +30,9 @@ export function depositFor(context: Context, price: bigint, free: bigint, earlie
     0n,
   )
   const amount =
-    context.deposit === undefined ? least(wanted, (free - locked) / 4n) : least(context.deposit, free)
+    context.deposit === undefined
+      ? least(wanted, (free - locked) / 4n, most)
+      : least(context.deposit, free, most)
   return amount < price ? price : amount - (amount % price)
 }
 

@@ -55,7 +55,7 @@ async function newOrder(context: Context, service: Service, call: Call): Promise
   if (!funds) return undefined
   if (call.signal?.aborted) throw cancelledError()
   const earlier = (await context.ledger.sessions.all()).filter(({ serviceId }) => serviceId === service.id)
-  return placeOrder(context, service, depositFor(context, price, funds.free, earlier))
+  return placeOrder(context, service, depositFor(context, price, funds.free, earlier, call.maxDeposit))
 }
 
 /** Takes back what idle sessions hold. Resolves to `undefined` while busy ones may yet give enough. */

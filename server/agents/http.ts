@@ -1,0 +1,102 @@
+import { createHash, randomBytes } from 'node:crypto'
+import { TRPCError } from '@trpc/server'
+import { getHTTPStatusCodeFromError } from '@trpc/server/http'
+import * as z from 'zod'
+import * as Amount from '../../sdk/protocol/Amount.ts'
+import { attempt } from '../../sdk/protocol/Crypto.ts'
+import type { Resources } from '../context.ts'
+import type { Agent } from '../generated/client.ts'
+import { type RunUpdate, watchRun } from './run-view.ts'
+import { noSuchRun, startRun } from './runs.ts'
+import { longestInput } from './spec.ts'
+
+const longestWait = 120
+const largestBody = 8 * longestInput
+const body = z.strictObject({ input: z.unknown().default('') })
+
+const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex')
+const badRequest = (message: string): TRPCError => new TRPCError({ code: 'BAD_REQUEST', message })
+
+/** Only the hash is stored. */
+export function newToken(): { token: string; hash: string } {
+  const token = `fbx_${randomBytes(32).toString('base64url')}`
+  return { token, hash: hashOf(token) }
+}
+
+/** `POST /api/agents/:agent/runs` starts a run, and `GET /api/agents/:agent/runs/:run` reads one. */
+export async function handleRuns(
+  resources: Resources,
+  request: Request,
+  { agent: agentId, run }: { agent: string; run?: string },
+): Promise<Response> {
+  const { db, env } = resources
+  try {
+    const agent = await authorize(resources, request, agentId)
+    const wait = Number(new URL(request.url).searchParams.get('wait'))
+    if (!(wait >= 0 && wait <= longestWait)) throw badRequest(`wait is in seconds, from 0 to ${longestWait}.`)
+    if (run !== undefined) {
+      const where = { id: z.uuid().catch('').parse(run), agentId, trigger: 'http' as const }
+      if (!(await db.agentRun.count({ where }))) throw noSuchRun()
+    }
+    const id = run ?? (await start(resources, request, agent))
+
+    let latest: RunUpdate | undefined
+    for await (latest of watchRun(db, id, AbortSignal.timeout(Math.ceil(wait * 1000)))) {
+      if (latest.state === 'ended' || latest.state === 'waiting') break
+    }
+    if (!latest) throw noSuchRun()
+    const { state, outcome, answer, spent } = latest
+    const said = outcome === 'succeeded' ? { answer } : { problem: answer || undefined }
+    return Response.json(
+      {
+        id,
+        state,
+        outcome,
+        ...said,
+        spent: Amount.toDecimal(spent),
+        page: `${env.origin}/agents/runs/${id}`,
+      },
+      {
+        status: run === undefined && state !== 'ended' ? 202 : 200,
+        headers: { 'cache-control': 'no-store' },
+      },
+    )
+  } catch (error) {
+    if (!(error instanceof TRPCError)) throw error
+    return Response.json({ error: error.message }, { status: getHTTPStatusCodeFromError(error) })
+  }
+}
+
+async function authorize({ db }: Resources, request: Request, id: string): Promise<Agent> {
+  const [, token = ''] = /^Bearer +(\S+)$/i.exec(request.headers.get('authorization') ?? '') ?? []
+  const agent = await db.agent.findFirst({
+    where: { id: z.uuid().catch('').parse(id), tokenHash: hashOf(token) },
+  })
+  if (agent) return agent
+  throw new TRPCError({
+    code: 'UNAUTHORIZED',
+    message: "Send this agent's token as Authorization: Bearer TOKEN.",
+  })
+}
+
+async function start(resources: Resources, request: Request, agent: Agent): Promise<string> {
+  const tooLarge = new TRPCError({
+    code: 'PAYLOAD_TOO_LARGE',
+    message: `The input is at most ${longestInput} characters.`,
+  })
+  const chunks: Uint8Array[] = []
+  let size = 0
+  for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) {
+    size += chunk.length
+    if (size > largestBody) throw tooLarge
+    chunks.push(chunk)
+  }
+  const input = attempt(() => {
+    const given = body.parse(JSON.parse(Buffer.concat(chunks).toString().trim() || '{}')).input
+    return typeof given === 'string' ? given : JSON.stringify(given)
+  })
+  if (input === undefined) throw badRequest('The body must be JSON, such as {"input": "hello"}.')
+  if (input.length > longestInput) throw tooLarge
+  const key = request.headers.get('idempotency-key')
+  return startRun(resources, agent, { trigger: 'http', input, idempotencyKey: key ? hashOf(key) : undefined })
+}
