@@ -6,6 +6,7 @@ import { type ReactNode, useEffect, useRef } from 'react'
 
 const sections = [
   { href: '/', title: 'Catalogue' },
+  { href: '/agents', title: 'Agents' },
   { href: '/connect', title: 'Connect' },
   { href: '/budgets', title: 'Budgets' },
   { href: '/delegations', title: 'Delegations' },
