@@ -1,15 +1,22 @@
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build, type Plugin } from 'esbuild'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 
-/** One file can hold no native addon. A buyer only signs, which plain JavaScript does quickly enough. */
-const portableCrypto: Plugin = {
-  name: 'portable-crypto',
+const inlineCrypto: Plugin = {
+  name: 'inline-crypto',
   setup(bundler) {
-    bundler.onLoad({ filter: /system[\\/]native-crypto\.ts$/ }, () => ({
-      contents:
-        "import { portable } from '../protocol/Crypto.ts'; export const loadNativeCrypto = async () => portable",
+    const path = join(root, 'sdk/system/single-file-crypto.ts')
+    bundler.onResolve({ filter: /\/native-crypto\.ts$/ }, ({ importer }) =>
+      importer === path ? undefined : { path },
+    )
+    // The package reads its WebAssembly from a file beside itself.
+    bundler.onLoad({ filter: /tiny-secp256k1[\\/]lib[\\/]wasm_loader\.js$/ }, () => ({
+      contents: `
+        import binary from './secp256k1.wasm'
+        import * as rand from './rand.js'
+        export default new WebAssembly.Instance(new WebAssembly.Module(binary), { './rand.js': rand }).exports`,
     }))
   },
 }
@@ -31,7 +38,8 @@ export async function buildBridge(outfile: string): Promise<void> {
     banner: {
       js: "#!/usr/bin/env node\nimport{createRequire as __require}from'node:module';const require=__require(import.meta.url);",
     },
-    plugins: [portableCrypto],
+    loader: { '.wasm': 'binary' },
+    plugins: [inlineCrypto],
     logLevel: 'error',
   })
 }
