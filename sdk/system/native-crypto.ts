@@ -3,6 +3,7 @@ import { createKeccak, createSHA256, type IHasher } from 'hash-wasm'
 import type * as Bindings from 'secp256k1'
 import type * as Wasm from 'tiny-secp256k1'
 import { attempt, type Crypto } from '../protocol/Crypto.ts'
+import { nativeSchnorr } from './native-schnorr.ts'
 
 const require = createRequire(import.meta.url)
 
@@ -37,8 +38,9 @@ async function load(): Promise<NativeCrypto> {
     ...(addon ? nativeEcdsa(addon) : wasmEcdsa(wasm())),
     signSchnorr: (digest, secretKey) =>
       wasm().signSchnorr(digest, secretKey, crypto.getRandomValues(new Uint8Array(32))),
-    verifySchnorr: (digest, signature, key) =>
-      attempt(() => wasm().verifySchnorr(digest, key, signature)) ?? false,
+    verifySchnorr: addon
+      ? nativeSchnorr(addon, hashWith(sha256))
+      : (digest, signature, key) => attempt(() => wasm().verifySchnorr(digest, key, signature)) ?? false,
   }
 }
 
