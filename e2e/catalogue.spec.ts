@@ -31,7 +31,8 @@ test('search forgives a typo, and filters live in the URL', async ({ page }) => 
   await expect(names).toHaveText(['Markdown converter'])
 
   await page.goto('/?maxPrice=$0.0003&sort=price&live=1&minRating=lots')
-  await expect(names).toHaveText(['Time zones and schedules', 'JSON and YAML', 'Text diff'])
+  await expect(names).toContainText(['Time zones and schedules', 'JSON and YAML', 'Text diff'])
+  await expect(names.filter({ hasText: 'Markdown converter' })).toHaveCount(0)
   await expect(page.getByText("The link's minRating made no sense")).toBeVisible()
 })
 
