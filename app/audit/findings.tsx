@@ -53,7 +53,14 @@ export function Findings({ trail: { report, faults, unread, unchecked } }: { tra
         </Notice>
       )}
       {isWhole && (
-        <Notice tone="good" title="Signatures, scopes, times and revocations hold">
+        <Notice
+          tone="good"
+          title={
+            report.actions > 0
+              ? 'Signatures, scopes, times and revocations hold'
+              : 'The signatures hold, and no call is on record'
+          }
+        >
           <Lines lines={Audit.notes(report)} />
         </Notice>
       )}
@@ -62,7 +69,7 @@ export function Findings({ trail: { report, faults, unread, unchecked } }: { tra
           <Stat label="Actions verified" note={`Under ${plural(report.delegations, 'delegation')}`}>
             {count(report.actions)}
           </Stat>
-          <Stat label="Vouchers verified" note="Signed by the session's key">
+          <Stat label="Vouchers verified" note="By their signatures">
             {count(report.vouchersChecked)}
           </Stat>
           <Stat label="Anchored" note="Other times are claimed">

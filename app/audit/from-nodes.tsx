@@ -100,7 +100,13 @@ export function FromNodes({ grant, onJob }: { grant: Grant; onJob(job: Job): voi
         proofs.current.set(key, proof)
         sources.push(nodeSource(site, grant.id, url, proof))
       }
-      onJob({ title: titleOf(grant), sources, relays: relaysOf(site, [grant]), revocation: grant.revocation })
+      onJob({
+        title: titleOf(grant),
+        isHistory: true,
+        sources,
+        relays: relaysOf(site, [grant]),
+        revocation: grant.revocation,
+      })
     },
   })
   const isBusy = (role: string): boolean => fetching.isPending && fetching.variables === role

@@ -103,6 +103,7 @@ function CallRow({ event, sessions, isUnchecked }: CallProps): ReactNode {
           )}
           {!verdict &&
             (isUnchecked ? <Badge tone="warn">Unchecked</Badge> : <Badge tone="good">Verified</Badge>)}
+          {voucher && !voucher.signer && <Badge tone="warn">Voucher unchecked</Badge>}
           {outcome === 'unknown' && <Badge tone="warn">No answer</Badge>}
           {settlement && <Badge tone={settlement.tone}>{settlement.status}</Badge>}
         </Summary>

@@ -4,7 +4,7 @@ import { portable } from '../../sdk/protocol/Crypto.ts'
 import type { DelegationChain } from '../../sdk/protocol/DelegationChain.ts'
 import type { Entry } from '../../sdk/protocol/JsonStream.ts'
 import type { Code } from '../../sdk/protocol/Refusal.ts'
-import { sentenceOf } from '../delegations/problem.tsx'
+import { sentenceOf } from '../delegations/reading.ts'
 import { type Happening, happeningOf, ofGrant, ofRevocation } from './happening.ts'
 
 /** A file, or a node's log. */
@@ -41,11 +41,14 @@ export interface Trail {
 }
 
 export interface TrailOptions extends Pick<Audit.Options, 'revocations' | 'headers'> {
+  /** Asks only what was done. Without it, a delegation with no call must be in force now, as for a file. */
+  isHistory?: boolean
   signal?: AbortSignal
   onProgress?(records: number): void
 }
 
 export const mostEvents = 5000
+const notInForce: Code[] = ['E_REVOKED', 'E_EXPIRED', 'E_NOT_YET_VALID']
 const longestStretchMs = 50
 
 function newestFirst(a: TrailEvent, b: TrailEvent): number {
@@ -54,7 +57,7 @@ function newestFirst(a: TrailEvent, b: TrailEvent): number {
 
 /** Verifies the sources as one log, with the auditor that `farebox verify` runs, and lays it out in time. */
 export async function verifyTrail(sources: readonly Source[], options: TrailOptions): Promise<Trail> {
-  const { headers, signal, onProgress } = options
+  const { headers, isHistory, signal, onProgress } = options
   // Many records may share a line, so the auditor is given each one's ordinal in place of it.
   const lines: number[] = []
   const starts: { name: string; ordinal: number }[] = []
@@ -62,12 +65,15 @@ export async function verifyTrail(sources: readonly Source[], options: TrailOpti
   const shown = new Set<string>()
   const trail: Omit<Trail, 'report' | 'faults'> = { events: [], omitted: 0, unread: [] }
 
+  let sawCall = false
+
   function trim(): void {
     trail.omitted += trail.events.sort(newestFirst).splice(mostEvents).length
   }
 
   function note(happening: Happening | undefined): void {
     if (!happening) return
+    sawCall ||= happening.type === 'call'
     if (happening.type === 'grant' || happening.type === 'revocation') {
       if (shown.has(happening.id)) return
       shown.add(happening.id)
@@ -111,7 +117,11 @@ export async function verifyTrail(sources: readonly Source[], options: TrailOpti
 
   const report = await Audit.verify(entries(), { crypto: portable, revocations, headers, asOfSignedAt: true })
   trim()
-  const failures = report.delegations + lines.length === 0 ? [] : report.failures
+  const excused = isHistory && !sawCall ? report.failures.filter(({ code }) => notInForce.includes(code)) : []
+  report.failed -= excused.length
+  report.failures = report.failures.filter((failure) => !excused.includes(failure))
+  report.ok = report.failed === 0
+  const failures = lines.length === 0 ? [] : report.failures
   const byOrdinal = new Map(failures.map((failure) => [failure.line, failure]))
   const judgedUpTo = report.failed > report.failures.length ? Math.max(...byOrdinal.keys()) : Infinity
   for (const event of trail.events) {

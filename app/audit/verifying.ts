@@ -1,19 +1,17 @@
 import { useMutation } from '@tanstack/react-query'
 import { useEffect, useRef, useState } from 'react'
-import type * as Anchor from '../../sdk/protocol/Anchor.ts'
 import type { Revocation } from '../../sdk/protocol/Revocation.ts'
 import { findRevocations, uncheckedRefusal } from '../../sdk/relays/lookup.ts'
 import { useSite } from '../_shell/site.tsx'
 import { relaysAt } from '../delegations/delivery.ts'
-import { type Source, type Trail, verifyTrail } from './trail.ts'
+import { type Source, type Trail, type TrailOptions, verifyTrail } from './trail.ts'
 
-export interface Job {
+export interface Job extends Pick<TrailOptions, 'headers' | 'isHistory'> {
   title: string
   sources: Source[]
   relays: string[]
   /** One that is known here, whether or not a relay has it. */
   revocation?: Revocation
-  headers?: Anchor.Headers
 }
 
 export interface Verifying {
@@ -33,12 +31,13 @@ export function useVerifying(): Verifying {
   useEffect(() => () => running.current?.abort(), [])
   const run = useMutation({
     networkMode: 'always',
-    mutationFn({ sources, relays, revocation, headers }: Job) {
+    mutationFn({ sources, relays, revocation, headers, isHistory }: Job) {
       running.current?.abort()
       running.current = new AbortController()
       setRecords(0)
       return verifyTrail(sources, {
         headers,
+        isHistory,
         signal: running.current.signal,
         onProgress: setRecords,
         async revocations(chain) {

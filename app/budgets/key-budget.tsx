@@ -44,7 +44,7 @@ function Actions({ budget, onRevoke }: Props): ReactNode {
   async function revoke(): Promise<void> {
     const id = budget.limits.delegationId?.slice(2)
     const grant = id && (await rpc.delegations.get.query({ id }).catch(() => null))
-    if (grant && grant.key === budget.key && !grant.revocation) router.push(`/delegations/${id}#revoke`)
+    if (grant && grant.key === budget.key && !grant.revocation) router.push(`/delegations/${id}?revoke`)
     else await transact(revokePlan(budget))
   }
 

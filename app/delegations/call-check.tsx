@@ -12,12 +12,10 @@ import { serversOf } from './delivery.ts'
 
 interface Props {
   scopes: readonly Scope.Scope[]
-  /** Why no call is allowed now, whatever the scopes say. */
-  barred?: string
 }
 
-function Answer({ scopes, barred, server, tool }: Props & { server: string; tool: string }): ReactNode {
-  const covering = barred ? [] : McpScope.covering(scopes, server, tool)
+function Answer({ scopes, server, tool }: Props & { server: string; tool: string }): ReactNode {
+  const covering = McpScope.covering(scopes, server, tool)
   const [scope] = covering
   if (!scope) {
     const isKnown = McpScope.covering(scopes, server).length > 0
@@ -26,7 +24,7 @@ function Answer({ scopes, barred, server, tool }: Props & { server: string; tool
       : ' No scope names that server; a URL must match to the letter, a final slash too.'
     return (
       <Notice tone="warn" title="No, it would be refused">
-        <span className="wrap-anywhere">{barred ?? McpScope.denied(server, tool).detail + hint}</span>
+        <span className="wrap-anywhere">{McpScope.denied(server, tool).detail + hint}</span>
       </Notice>
     )
   }
@@ -39,7 +37,7 @@ function Answer({ scopes, barred, server, tool }: Props & { server: string; tool
 }
 
 /** Answers with the scope logic that nodes run. */
-export function CallCheck({ scopes, barred }: Props): ReactNode {
+export function CallCheck({ scopes }: Props): ReactNode {
   const [typed, setServer] = useState<string>()
   const [tool, setTool] = useState('')
   const server = typed ?? serversOf(scopes)[0] ?? ''
@@ -63,9 +61,7 @@ export function CallCheck({ scopes, barred }: Props): ReactNode {
             onChange={(event) => setTool(event.target.value)}
           />
         </div>
-        {server.trim() && tool.trim() && (
-          <Answer scopes={scopes} barred={barred} server={server.trim()} tool={tool.trim()} />
-        )}
+        {server.trim() && tool.trim() && <Answer scopes={scopes} server={server.trim()} tool={tool.trim()} />}
       </div>
     </Card>
   )

@@ -7,7 +7,7 @@ import { type Publication, publishChain, publishRevocation } from '../../sdk/rel
 import type { Relays } from '../../sdk/relays/socket.ts'
 import type { Receipt } from '../../server/delegations/notes.ts'
 import type { Site } from '../_shell/site.tsx'
-import { sentenceOf } from './problem.tsx'
+import { sentenceOf } from './reading.ts'
 import { only } from './wording.ts'
 
 type Reach = Pick<Site, 'local'>

@@ -4,6 +4,7 @@ import * as Envelope from '../../sdk/protocol/Envelope.ts'
 import * as JsonStream from '../../sdk/protocol/JsonStream.ts'
 import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
+import { defaultMaxSkew } from '../../sdk/protocol/Verification.ts'
 
 async function* textOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<string> {
   const reader = stream.getReader()
@@ -25,6 +26,11 @@ export function objectsIn(stream: ReadableStream<Uint8Array>): AsyncGenerator<Js
 
 export function isRevocation(value: unknown): boolean {
   return Envelope.isRecord(value) && 'delegation_id' in value && !('content' in value)
+}
+
+/** An agent can date a revocation years ahead. It stops nothing yet, so it must not pass for the end. */
+export function hasBegun({ signed_at }: Revocation.Revocation): boolean {
+  return Date.parse(signed_at) <= Date.now() + defaultMaxSkew
 }
 
 const largestImport = 512 * 1024
@@ -69,6 +75,12 @@ export async function readImport(
   }
   if (revocation && !Revocation.concerns(chain, revocation)) {
     throw new Refusal('E_REVOKER_UNAUTHORIZED', 'That revocation does not end this delegation.')
+  }
+  if (revocation && !hasBegun(revocation)) {
+    throw new Refusal(
+      'E_NOT_YET_VALID',
+      `That revocation is dated ${revocation.signed_at}. Sign one for now.`,
+    )
   }
   return { chain, revocation }
 }

@@ -13,6 +13,7 @@ import type { Money } from '../../server/delegations/money.ts'
 import { type Site, useSite } from '../_shell/site.tsx'
 import { rpc } from '../_trpc/browser.tsx'
 import { relaysAt } from './delivery.ts'
+import { hasBegun } from './files.ts'
 import { type Grant, grantsInBrowser, keepGrant, loadGrant, toGrant } from './shelf.ts'
 
 interface Listing {
@@ -95,11 +96,12 @@ export function useRevocations(grants: readonly Grant[]): Lookup | undefined {
     async queryFn() {
       const chains = grants.map(({ chain }) => chain)
       const lookup = await findRevocations(relaysAt(site, relaysOf(site, grants)), chains)
+      const revocations = lookup.revocations.filter(hasBegun)
       for (const grant of grants.filter(({ revocation }) => !revocation)) {
-        const revocation = lookup.revocations.find((each) => Revocation.concerns(grant.chain, each))
+        const revocation = revocations.find((each) => Revocation.concerns(grant.chain, each))
         if (revocation) await keep(grant, () => ({ revocation }))
       }
-      return lookup
+      return { ...lookup, revocations }
     },
   }).data
 }

@@ -3,7 +3,7 @@
 import { type ReactNode, useState } from 'react'
 import { parseRelayUrls } from '../../sdk/relays/socket.ts'
 import { TextField } from '../_ui/field.tsx'
-import { read } from './problem.tsx'
+import { read } from './reading.ts'
 
 const mostRelays = 20
 

@@ -1,8 +1,10 @@
 'use client'
 
+import { useSearchParams } from 'next/navigation'
 import { type ReactNode, useState } from 'react'
 import { mostSubdelegations } from '../../../sdk/protocol/DelegationChain.ts'
 import { uncheckedRefusal } from '../../../sdk/relays/lookup.ts'
+import { useSite } from '../../_shell/site.tsx'
 import { Button, ButtonLink } from '../../_ui/button.tsx'
 import { Card } from '../../_ui/card.tsx'
 import { Notice } from '../../_ui/notice.tsx'
@@ -24,16 +26,12 @@ function Overview({ grant }: { grant: Grant }): ReactNode {
   const { id, chain, revocation, services } = grant
   const [lookup, money] = [useRevocations([grant]), useMoney(grant)]
   const revoking = useRevoking(grant, money.data)
-  const [isAsking, setAsking] = useState(() => location.hash === '#revoke' && !revocation)
+  const [isAsking, setAsking] = useState(useSearchParams().has('revoke') && !revocation)
   const hasExpired = Date.now() >= chain.leaf.expiresAt
-  const barred = revocation
-    ? 'The delegation is revoked.'
-    : hasExpired
-      ? 'The delegation has expired.'
-      : undefined
-  const isOver = barred !== undefined
+  const isOver = hasExpired || revocation !== undefined
   const hasMoney = money.data !== undefined && isAtStake(money.data)
-  const hasBegun =
+  const isMoneyClear = !useSite().user || (money.data !== undefined && !hasMoney)
+  const isEnding =
     revocation || revoking.isEndingMoney || revoking.error || money.data?.keys.some((key) => key.revoked)
   const actions = (
     <>
@@ -55,7 +53,7 @@ function Overview({ grant }: { grant: Grant }): ReactNode {
       )}
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-3">
         <div className="flex min-w-0 flex-col gap-4 lg:col-span-2">
-          {hasBegun && (
+          {isEnding && (
             <RevocationCard grant={grant} money={money.data} lookup={lookup} revoking={revoking} />
           )}
           <Card title={isOver ? 'What it allowed' : 'What the agent may do'}>
@@ -70,11 +68,11 @@ function Overview({ grant }: { grant: Grant }): ReactNode {
             isOver={isOver}
             onRevoke={() => (revocation ? revoking.endMoney() : setAsking(true))}
           />
-          <CallCheck scopes={chain.leaf.scopes} barred={barred} />
+          {!isOver && <CallCheck scopes={chain.leaf.scopes} />}
         </div>
         <div className="flex min-w-0 flex-col gap-4">
           <HandOver grant={grant} isOver={isOver} />
-          <Details grant={grant} isSpent={(hasExpired || isDelivered(grant, lookup)) && !hasMoney} />
+          <Details grant={grant} isSpent={(hasExpired || isDelivered(grant, lookup)) && isMoneyClear} />
         </div>
       </div>
       {isAsking && (

@@ -50,8 +50,8 @@ export function HandOver({ grant, isOver }: { grant: Grant; isOver: boolean }): 
       title="Hand it over"
       description={
         <>
-          An agent with a budget under it fetches it by itself. Any other takes the file, as in{' '}
-          <code className="text-xs">farebox wrap URL --delegation FILE</code>.
+          An agent with a budget under it needs no file. Any other takes one through{' '}
+          <code className="whitespace-nowrap text-xs">farebox wrap --delegation</code>.
         </>
       }
     >

@@ -44,7 +44,7 @@ function MoneyRows({ money: { keys, open } }: { money: Money }): ReactNode {
       {open.map(({ id, serviceName, deposit, expiresAt }) => (
         <OutcomeRow
           key={id}
-          kind={`Session ${id}`}
+          kind={`Session ${id}, with`}
           tone="bad"
           status={`${Amount.format(deposit)} at risk`}
           note={
@@ -67,6 +67,7 @@ function MoneyRows({ money: { keys, open } }: { money: Money }): ReactNode {
 }
 
 function Verdict({ grant, money, lookup, revoking }: Props): ReactNode {
+  const { user } = useSite()
   if (revoking.isSpreading || revoking.isEndingMoney) {
     const wallet = revoking.isEndingMoney ? ' Approve each request that your Ethereum wallet shows.' : ''
     return (
@@ -82,6 +83,7 @@ function Verdict({ grant, money, lookup, revoking }: Props): ReactNode {
       !isDelivered(grant, lookup) &&
       'No relay or node has the revocation, so it stops nothing yet.',
     missed && 'A server that has not confirmed may go on serving the agent until it reads a relay that has.',
+    user && !money && 'Its budgets have not been read yet.',
     money && isAtStake(money) && 'Some money can still be spent.',
   ].filter(Boolean)
   if (gaps.length > 0)
@@ -104,6 +106,7 @@ export function RevocationCard(props: Props): ReactNode {
   const { grant, money, revoking } = props
   const site = useSite()
   const { revocation } = grant
+  const hasMoney = money && isAtStake(money)
   const isBusy = revoking.isSpreading || revoking.isEndingMoney
   return (
     <Card
@@ -123,8 +126,13 @@ export function RevocationCard(props: Props): ReactNode {
             <Button small onClick={() => downloadRevocation(revocation)}>
               <Download /> Save a copy
             </Button>
-            <Button small busy={isBusy} onClick={() => revoking.all(revocation, relaysOf(site, [grant]))}>
-              {money && isAtStake(money) ? 'Finish revoking' : 'Send again'}
+            <Button
+              small
+              variant={hasMoney ? 'primary' : 'secondary'}
+              busy={isBusy}
+              onClick={() => revoking.all(revocation, relaysOf(site, [grant]))}
+            >
+              {hasMoney ? 'Finish revoking' : 'Send again'}
             </Button>
           </>
         )

@@ -18,8 +18,8 @@ import { budgetPlan } from '../budget-plan.tsx'
 import { CallCheck } from '../call-check.tsx'
 import { serversOf } from '../delivery.ts'
 import { Allowed, PlainWords, WideScopes } from '../plain-words.tsx'
-import { read } from '../problem.tsx'
 import { useKeep } from '../queries.ts'
+import { read } from '../reading.ts'
 import { type Grant, newGrant } from '../shelf.ts'
 import { AddressField, OwnAddressField } from '../signing/address-field.tsx'
 import { Review } from './review.tsx'
@@ -166,7 +166,7 @@ export function Composer({ prefill, parent: given }: { prefill: Prefill; parent?
         </Section>
         <CallCheck scopes={scopes} />
       </div>
-      <div className="flex min-w-0 flex-col gap-4">
+      <div className="flex min-w-0 flex-col gap-4 lg:sticky lg:top-18 lg:max-h-[calc(100dvh-5.5rem)] lg:overflow-y-auto">
         <Section title="In plain words" description={extent ? 'The agent may:' : undefined}>
           {extent ? (
             <>
@@ -199,7 +199,7 @@ export function Composer({ prefill, parent: given }: { prefill: Prefill; parent?
               {[
                 !agent && "the agent's address",
                 !principal && 'your address',
-                scopes.length === 0 && 'something to call',
+                scopes.length === 0 && (texts.problem ? 'the correction above' : 'something to call'),
                 expiresAt.problem && 'an expiry',
               ]
                 .filter(Boolean)

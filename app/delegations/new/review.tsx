@@ -5,7 +5,7 @@ import { portable } from '../../../sdk/protocol/Crypto.ts'
 import * as DelegationChain from '../../../sdk/protocol/DelegationChain.ts'
 import * as Envelope from '../../../sdk/protocol/Envelope.ts'
 import { Notice } from '../../_ui/notice.tsx'
-import { read } from '../problem.tsx'
+import { read } from '../reading.ts'
 import { DraftText, SignaturePad } from '../signing/signature-pad.tsx'
 import { draftOf, expiryOf } from './terms.ts'
 

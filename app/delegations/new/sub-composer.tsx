@@ -23,8 +23,8 @@ export function SubComposer({ parentId, prefill }: { parentId: string; prefill: 
               <Link href={`/delegations/${parent.id}`} className="link">
                 {titleOf(parent)}
               </Link>
-              , and its calls count against that one's limits. That one's agent,{' '}
-              <Hash value={parent.chain.leaf.agent} label="the signer's address" /> signs it.
+              , and spends that delegation's calls. It is signed by that delegation's agent:{' '}
+              <Hash value={parent.chain.leaf.agent} label="the signer's address" />
             </Notice>
             <Composer parent={parent} prefill={prefill} />
           </>

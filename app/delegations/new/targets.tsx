@@ -12,7 +12,7 @@ import { Button } from '../../_ui/button.tsx'
 import { Checkbox, TextField } from '../../_ui/field.tsx'
 import { Loaded } from '../../_ui/loaded.tsx'
 import { Notice } from '../../_ui/notice.tsx'
-import { read } from '../problem.tsx'
+import { read } from '../reading.ts'
 import { parseServer, parseTools, scopesFor, type Typed } from './terms.ts'
 
 type Chosen = string[] | 'every'

@@ -5,7 +5,7 @@ import * as BitcoinAddress from '../../../sdk/protocol/BitcoinAddress.ts'
 import { Button } from '../../_ui/button.tsx'
 import { TextField } from '../../_ui/field.tsx'
 import { shorten } from '../../_ui/hash.tsx'
-import { read } from '../problem.tsx'
+import { read } from '../reading.ts'
 import { WalletButtons } from './wallet-buttons.tsx'
 import { addressesOf } from './wallets.ts'
 

@@ -17,6 +17,8 @@ interface Props {
   children?: ReactNode
 }
 
+let lastUsed: string | undefined
+
 /** A button for each Bitcoin wallet in this browser, and what went wrong with the last one pressed. */
 export function WalletButtons({ verb, primary, disabled, act, children }: Props): ReactNode {
   const { local } = useSite()
@@ -27,15 +29,21 @@ export function WalletButtons({ verb, primary, disabled, act, children }: Props)
     refetchInterval: 2000,
     networkMode: 'always',
   })
-  const attempt = useMutation({ mutationFn: act, networkMode: 'always' })
+  const attempt = useMutation({
+    mutationFn: act,
+    networkMode: 'always',
+    onSuccess: (_, { name }) => {
+      lastUsed = name
+    },
+  })
   return (
     <>
       <div className="flex flex-wrap gap-2 empty:hidden">
-        {wallets.map((wallet, index) => (
+        {wallets.map((wallet) => (
           <Button
             key={wallet.name}
             small={!primary}
-            variant={primary && index === 0 ? 'primary' : 'secondary'}
+            variant={primary && wallet.name === (lastUsed ?? wallets[0]?.name) ? 'primary' : 'secondary'}
             disabled={disabled}
             busy={attempt.isPending && attempt.variables.name === wallet.name}
             onClick={() => attempt.mutate(wallet)}
