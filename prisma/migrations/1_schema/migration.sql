@@ -22,6 +22,9 @@ CREATE TYPE "SessionStatus" AS ENUM ('open', 'settled', 'reclaimed');
 -- CreateEnum
 CREATE TYPE "RelayStatus" AS ENUM ('pending', 'confirmed', 'failed');
 
+-- CreateEnum
+CREATE TYPE "HostedGoal" AS ENUM ('serving', 'stopped', 'deleted');
+
 -- CreateTable
 CREATE TABLE "Agent" (
     "id" TEXT NOT NULL,
@@ -387,6 +390,57 @@ CREATE TABLE "RelayTransaction" (
 );
 
 -- CreateTable
+CREATE TABLE "HostedNode" (
+    "operator" TEXT NOT NULL,
+    "hotKey" TEXT NOT NULL,
+    "hotKeySecret" TEXT NOT NULL,
+    "tokenSecret" TEXT NOT NULL,
+    "goal" "HostedGoal" NOT NULL DEFAULT 'serving',
+    "settled" BOOLEAN NOT NULL DEFAULT false,
+    "problem" TEXT,
+    "folder" TEXT,
+
+    CONSTRAINT "HostedNode_pkey" PRIMARY KEY ("operator")
+);
+
+-- CreateTable
+CREATE TABLE "HostedService" (
+    "id" TEXT NOT NULL,
+    "operator" TEXT NOT NULL,
+    "serviceId" BIGINT,
+    "source" TEXT NOT NULL,
+    "label" TEXT NOT NULL,
+    "tools" TEXT[],
+    "problem" TEXT,
+    "name" TEXT NOT NULL,
+    "summary" TEXT NOT NULL,
+    "category" TEXT NOT NULL,
+    "price" DECIMAL(78,0) NOT NULL,
+    "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
+
+    CONSTRAINT "HostedService_pkey" PRIMARY KEY ("id")
+);
+
+-- CreateTable
+CREATE TABLE "ConnectedNode" (
+    "operator" TEXT NOT NULL,
+    "url" TEXT NOT NULL,
+    "tokenSecret" TEXT NOT NULL,
+
+    CONSTRAINT "ConnectedNode_pkey" PRIMARY KEY ("operator","url")
+);
+
+-- CreateTable
+CREATE TABLE "GasCharge" (
+    "operator" TEXT NOT NULL,
+    "txHash" TEXT NOT NULL,
+    "block" BIGINT NOT NULL,
+    "wei" DECIMAL(78,0) NOT NULL,
+
+    CONSTRAINT "GasCharge_pkey" PRIMARY KEY ("operator","txHash")
+);
+
+-- CreateTable
 CREATE TABLE "SpentNonce" (
     "nonce" TEXT NOT NULL,
     "expiresAt" TIMESTAMP(3) NOT NULL,
@@ -509,6 +563,12 @@ CREATE INDEX "RelayJob_subject_idx" ON "RelayJob"("subject");
 CREATE INDEX "RelayJob_status_createdAt_idx" ON "RelayJob"("status", "createdAt");
 
 -- CreateIndex
+CREATE INDEX "HostedService_operator_idx" ON "HostedService"("operator");
+
+-- CreateIndex
+CREATE INDEX "GasCharge_operator_block_idx" ON "GasCharge"("operator", "block");
+
+-- CreateIndex
 CREATE INDEX "SpentNonce_expiresAt_idx" ON "SpentNonce"("expiresAt");
 
 -- AddForeignKey
@@ -531,3 +591,6 @@ ALTER TABLE "ToolChange" ADD CONSTRAINT "ToolChange_serviceId_fkey" FOREIGN KEY 
 
 -- AddForeignKey
 ALTER TABLE "ProbeHour" ADD CONSTRAINT "ProbeHour_serviceId_fkey" FOREIGN KEY ("serviceId") REFERENCES "Service"("id") ON DELETE CASCADE ON UPDATE CASCADE;
+
+-- AddForeignKey
+ALTER TABLE "HostedService" ADD CONSTRAINT "HostedService_operator_fkey" FOREIGN KEY ("operator") REFERENCES "HostedNode"("operator") ON DELETE CASCADE ON UPDATE CASCADE;
