@@ -1,5 +1,3 @@
-import { Command } from 'commander'
-import manifest from '../package.json' with { type: 'json' }
 import { registerAnchor } from './commands/anchor.ts'
 import { registerAudit } from './commands/audit.ts'
 import { registerBudget } from './commands/budget.ts'
@@ -20,14 +18,10 @@ import { registerUp } from './commands/up.ts'
 import { registerVerify } from './commands/verify.ts'
 import { registerWorker } from './commands/worker.ts'
 import { registerWrap } from './commands/wrap.ts'
-
-const program = new Command('farebox')
-  .description('MCP tools for AI agents, paid per call in USDC.')
-  .version(manifest.version)
-  .showHelpAfterError('Add --help to see the options and an example.')
+import { runProgram } from './program.ts'
 
 // Each command imports what it needs only when it runs, so that start-up stays quick.
-const commands: ((program: Command) => void)[] = [
+await runProgram([
   registerUp,
   registerDemo,
   registerWorker,
@@ -48,12 +42,4 @@ const commands: ((program: Command) => void)[] = [
   registerSubscope,
   registerKey,
   registerWrap,
-]
-for (const register of commands) register(program)
-
-try {
-  await program.parseAsync()
-} catch (error) {
-  const text = error instanceof Error ? (process.env.FAREBOX_DEBUG ? error.stack : error.message) : error
-  process.stderr.write(`farebox: ${text}\n`, () => process.exit(1))
-}
+])

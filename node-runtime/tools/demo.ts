@@ -13,12 +13,10 @@ export const demoTools: readonly Tool[] = [
     name: 'wordcount',
     description: 'Counts the whitespace-separated words in a text.',
     input: z.object({
-      text: z
-        .string()
-        .meta({
-          description: 'The text whose words are counted.',
-          examples: ['Pay only for the calls that you make.'],
-        }),
+      text: z.string().meta({
+        description: 'The text whose words are counted.',
+        examples: ['Pay only for the calls that you make.'],
+      }),
     }),
     readOnly: true,
     run: ({ text }) => String(countWords(text)),
