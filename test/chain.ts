@@ -86,7 +86,8 @@ export async function attachChain(deployment: Deployment) {
         owner: operator,
         hotKey,
         category: `mcp:test-${++listings}`,
-        endpoint: (id) => `http://127.0.0.1:9/s/${id}/mcp`,
+        // The chain is the one server that every test has of its own, and it is no MCP server.
+        endpoint: (id) => `${deployment.rpc}/s/${id}/mcp`,
         pricePerCall: 1000n,
         ...options,
       })

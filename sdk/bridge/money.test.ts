@@ -63,7 +63,7 @@ describe('a budget', () => {
       dailyCap: '100',
       max_price: '100',
       demo: true,
-      market: 'http://127.0.0.1:1',
+      market: world.market.url,
     }
     await ask(echo, text)
     const answers = [await ask('call_tool', { ...more, name: echo, arguments: text })]
