@@ -21,6 +21,8 @@ export interface Options {
   descriptorURI?: string
   descriptorHash?: Hex
   acceptedAssets?: readonly Address[]
+  /** Which of the owner's services is this one, where its category and endpoint don't tell. */
+  isSame?(service: Service): boolean
 }
 
 /**
@@ -40,8 +42,10 @@ export async function publish(chain: Chain.Chain, options: Options): Promise<Ser
   await enrol(chain, options)
 
   const listed = await Services.ofOperator(chain, Chain.addressOf(owner))
+  const isAlike = (held: Service): boolean =>
+    held.category === category && held.endpoint === fields(held.id).endpoint
   const service =
-    listed.find(({ id, ...held }) => held.category === category && held.endpoint === fields(id).endpoint) ??
+    listed.find(options.isSame ?? isAlike) ??
     (await list(chain, owner, fields((await Services.count(chain)) + 1n)))
   // This also mends an endpoint whose id another seller took first.
   const update = Services.updateCall(chain, service.id, fields(service.id))

@@ -1,35 +1,64 @@
-import { readFile } from 'node:fs/promises'
 import { type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
 import * as z from 'zod'
+import { readText } from './home.ts'
 
-/** Reads JSON that a person may have edited, with a BOM, comments or trailing commas, and checks it. */
+/** Parses JSON that a person may have edited, with comments or trailing commas. A fault is named by its line. */
+export function parseJson(text: string): unknown {
+  const errors: ParseError[] = []
+  const value: unknown = parse(text, errors, { allowTrailingComma: true })
+  const [error] = errors
+  if (!error) return value
+  const line = text.slice(0, error.offset).split(/\r\n?|\n/).length
+  const code = printParseErrorCode(error.error)
+  const words = code.replace(/(?<=.)[A-Z]/g, ' $&').toLowerCase()
+  const fix = code === 'InvalidEscapeCharacter' ? '. Write each backslash twice' : ''
+  throw new Error(`line ${line} is not JSON: ${words}${fix}.`)
+}
+
+/** The text of a file that must be there. Its errors leave the path for the caller to name. */
+export function readRequiredText(path: string): string {
+  const text = readText(path)
+  if (text === undefined) throw new Error('there is no such file.')
+  if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8.')
+  return text
+}
+
+/** Reads and checks a JSON file that a person may have edited. */
 export async function readConfigFile<Schema extends z.ZodType>(
   path: string,
   schema: Schema,
 ): Promise<z.output<Schema>> {
-  const bytes = await readFile(path).catch((cause: NodeJS.ErrnoException) => {
-    throw new ConfigFileError(path, cause.code === 'ENOENT' ? 'there is no such file.' : cause.message, {
-      cause,
-    })
-  })
-  const text = new TextDecoder().decode(bytes)
-  if (text.includes('\0')) throw new ConfigFileError(path, 'it is not UTF-8 text. Save it as UTF-8.')
-  const errors: ParseError[] = []
-  const value: unknown = parse(text, errors, { allowTrailingComma: true })
-  const [error] = errors
-  if (error) {
-    const line = text.slice(0, error.offset).split('\n').length
-    const words = printParseErrorCode(error.error)
-      .replace(/(?<=.)[A-Z]/g, ' $&')
-      .toLowerCase()
-    throw new ConfigFileError(path, `line ${line} is not JSON: ${words}.`)
+  let value: unknown
+  try {
+    value = parseJson(readRequiredText(path))
+  } catch (cause) {
+    throw new ConfigFileError(path, (cause as Error).message, { cause })
   }
-  const checked = schema.safeParse(value)
+  const checked = schema.safeParse(value, { error: withFix })
   if (checked.success) return checked.data
   const faults = checked.error.issues.map(
     ({ path, message }) => `\n  ${z.core.toDotPath(path) || 'top level'}: ${message}`,
   )
   throw new ConfigFileError(path, faults.join(''))
+}
+
+/** Where Zod's own words would not say what to do. */
+function withFix(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject) {
+    const fields = Object.keys(issue.inst.shape).join(', ')
+    return `there is no field "${issue.keys.join('" or "')}". Remove it, or use one of: ${fields}.`
+  }
+  if (issue.code !== 'invalid_type') return undefined
+  const { expected, input } = issue
+  const kind = {
+    array: 'a list in [ ]',
+    object: 'an object in { }',
+    record: 'an object in { }',
+    string: 'text in quotes',
+    number: 'a number without quotes',
+    int: 'a whole number',
+  }[expected as string]
+  return kind && (input === undefined ? `it is missing. Add it, as ${kind}.` : `write it as ${kind}.`)
 }
 
 export class ConfigFileError extends Error {
