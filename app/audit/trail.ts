@@ -13,7 +13,7 @@ export interface Source {
   entries(): AsyncIterable<Entry>
 }
 
-export interface Fault {
+interface Fault {
   code: Code
   message: string
 }

@@ -4,13 +4,13 @@ import { type ReactNode, useState } from 'react'
 import * as Budgets from '../../sdk/chain/Budgets.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import { ServicePicker } from '../_catalogue/service-picker.tsx'
-import { AmountField, aboveZero, useAmount } from '../_ui/amount-field.tsx'
+import { AmountField, type AmountInput, aboveZero, useAmount } from '../_ui/amount-field.tsx'
 import { Button } from '../_ui/button.tsx'
 import { Checkbox, SelectField, TextField } from '../_ui/field.tsx'
 
 const lifetimes = { 'In 1 day': 1, 'In 7 days': 7, 'In 30 days': 30, 'In 90 days': 90, Never: Infinity }
 const unchanged = 'As before'
-const mostServices = 64
+export const mostServices = 64
 
 export interface Choice {
   name: string
@@ -22,6 +22,15 @@ interface Props {
   onSubmit(choice: Choice): void
   /** Takes the place of the submit button. */
   blocker?: ReactNode
+}
+
+export function CapFields({ dailyCap, topPrice }: Record<'dailyCap' | 'topPrice', AmountInput>): ReactNode {
+  return (
+    <div className="grid grid-cols-2 gap-4">
+      <AmountField label="Daily cap" hint="Optional. By UTC day." amount={dailyCap} />
+      <AmountField label="Top price" hint="Optional. For one call." amount={topPrice} />
+    </div>
+  )
 }
 
 /** A key's name and limits. A cap that is left blank is the whole budget. */
@@ -72,10 +81,7 @@ export function LimitsForm({ initial, onSubmit, blocker }: Props): ReactNode {
         hint="All that it can ever spend. If its key is stolen, this is the most that you lose."
         amount={budget}
       />
-      <div className="grid grid-cols-2 gap-4">
-        <AmountField label="Daily cap" hint="Optional. By UTC day." amount={dailyCap} />
-        <AmountField label="Top price" hint="Optional. For one call." amount={topPrice} />
-      </div>
+      <CapFields dailyCap={dailyCap} topPrice={topPrice} />
       <SelectField label="Expires" value={lifetime} onChange={(event) => setLifetime(event.target.value)}>
         {[...(initial.expiresAt ? [unchanged] : []), ...Object.keys(lifetimes)].map((title) => (
           <option key={title}>{title}</option>

@@ -13,6 +13,7 @@ import { AmountField, type AmountInput, aboveZero, useAmount } from '../_ui/amou
 import { TextField } from '../_ui/field.tsx'
 import { Loaded } from '../_ui/loaded.tsx'
 import { Notice } from '../_ui/notice.tsx'
+import { CapFields } from '../budgets/limits-form.tsx'
 
 /** As a pairing link spells them. */
 export type Suggestion = Partial<Record<'key' | 'budget' | 'dailyCap' | 'topPrice', string>>
@@ -26,7 +27,7 @@ export interface BudgetChoice {
   before: KeyBudget | null
 }
 
-export interface BudgetInput {
+interface BudgetInput {
   fields: ReactNode
   total: AmountInput
   /** Undefined until every field is good, and someone is signed in. */
@@ -76,10 +77,7 @@ export function useBudget(initial: Suggestion): BudgetInput {
         hint="Nodes enforce the scopes, and the chain only this. If the key is stolen, it is the most that you lose."
         amount={total}
       />
-      <div className="grid grid-cols-2 gap-4">
-        <AmountField label="Daily cap" hint="Optional. By UTC day." amount={dailyCap} />
-        <AmountField label="Top price" hint="Optional. For one call." amount={topPrice} />
-      </div>
+      <CapFields dailyCap={dailyCap} topPrice={topPrice} />
       {before && !before.revoked && (
         <Notice>
           This key already has a budget of {Amount.format(before.limits.budget)}

@@ -1,15 +1,13 @@
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Site } from '../_shell/site.tsx'
-import { Failure } from '../_wallet/failure.ts'
 import type { Step } from '../_wallet/steps.ts'
 import type { Plan } from '../_wallet/transaction.tsx'
 import { closeKeySessionsStep } from '../budgets/closing.ts'
+import { mostServices } from '../budgets/limits-form.tsx'
 import { editPlan, grantPlan } from '../budgets/plans.tsx'
 import type { BudgetChoice } from './budget-fields.tsx'
-import { type Grant, keepGrant } from './shelf.ts'
+import { type Grant, keepInAccount } from './shelf.ts'
 import { only } from './wording.ts'
-
-const mostServices = 64
 
 /** When every scope names a listed service, the chain can hold the key to those too. */
 function servicesOf({ chain, services }: Grant): bigint[] {
@@ -33,13 +31,7 @@ export function budgetPlan(site: Site, grant: Grant, { key, before, ...amounts }
   const plan = before ? editPlan(before, choice) : grantPlan(key, choice)
   const leave: Step = {
     label: 'Leave the delegation here for the agent to fetch',
-    async run() {
-      if ((await keepGrant(site, grant, () => ({ key }))).inAccount) return
-      throw new Failure(
-        'Your account did not take the delegation',
-        'No money moved, and this browser has a copy. Check that you are signed in and keep fewer than 1,000, then try again.',
-      )
-    },
+    run: () => keepInAccount(site, grant, { key }),
   }
   return {
     ...plan,

@@ -6,6 +6,7 @@ import type { KeptGrant } from '../../server/delegations/grants.ts'
 import type { Notes, Receipt } from '../../server/delegations/notes.ts'
 import type { Site } from '../_shell/site.tsx'
 import { rpc } from '../_trpc/browser.tsx'
+import { Failure } from '../_wallet/failure.ts'
 
 type Keeper = Pick<Site, 'user'>
 
@@ -82,6 +83,15 @@ export function keepGrant(
   const written = lastChange.then(write, write)
   lastChange = written
   return written
+}
+
+/** For what a browser's copy can't do: being fetched by an agent, or found from another browser. */
+export async function keepInAccount(site: Keeper, grant: Grant, notes: Partial<Notes> = {}): Promise<void> {
+  if ((await keepGrant(site, grant, () => notes)).inAccount) return
+  throw new Failure(
+    'Your account did not take the delegation',
+    'No money moved, and this browser has a copy. Check that you are signed in and keep fewer than 1,000, then try again.',
+  )
 }
 
 export function withReceipts({ receipts }: KeptGrant, latest: Receipt[]): Partial<KeptGrant> {

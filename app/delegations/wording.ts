@@ -6,7 +6,7 @@ import { plural } from '../_ui/figures.ts'
 const longLife = 31 * 86_400_000
 
 /** Scopes that differ only in their tool, as one line. */
-export interface Permission {
+interface Permission {
   what: string
   /** The server's URL, when there is just one. */
   server?: string

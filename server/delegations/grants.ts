@@ -14,7 +14,7 @@ export interface KeptGrant extends Notes {
   revocation?: Revocation.Revocation
 }
 
-export type GivenGrant = z.input<typeof notesSchema> & { chain: unknown; revocation?: unknown }
+type GivenGrant = z.input<typeof notesSchema> & { chain: unknown; revocation?: unknown }
 
 const mostGrants = 1000
 const longestRecord = 512 * 1024

@@ -1,6 +1,6 @@
 'use client'
 
-import { useMutation } from '@tanstack/react-query'
+import { useMutation, useQueryClient } from '@tanstack/react-query'
 import Link from 'next/link'
 import { useRouter } from 'next/navigation'
 import type { ReactNode } from 'react'
@@ -13,17 +13,19 @@ import { count } from '../../_ui/figures.ts'
 import { Hash, shorten } from '../../_ui/hash.tsx'
 import { Time } from '../../_ui/time.tsx'
 import { Problem } from '../problem.tsx'
-import { useKeep } from '../queries.ts'
-import { type Grant, removeGrant } from '../shelf.ts'
+import { type Grant, keepInAccount, removeGrant } from '../shelf.ts'
 import { DraftText } from '../signing/signature-pad.tsx'
 
 /** `isSpent` when nothing is left to revoke, so that removing it loses no way to stop an agent. */
 export function Details({ grant, isSpent }: { grant: Grant; isSpent: boolean }): ReactNode {
-  const [site, keep, router] = [useSite(), useKeep(), useRouter()]
+  const [site, queries, router] = [useSite(), useQueryClient(), useRouter()]
   const { id, principal, agent, issuedAt, expiresAt, envelope } = grant.chain.leaf
   const parent = grant.chain.links.at(-2)?.id
   const bond = grant.chain.root.envelope.bond
-  const moving = useMutation({ mutationFn: () => keep(grant) })
+  const moving = useMutation({
+    mutationFn: () => keepInAccount(site, grant),
+    onSuccess: () => queries.invalidateQueries({ queryKey: ['grants'] }),
+  })
   const removing = useMutation({
     mutationFn: () => removeGrant(site, id),
     onSuccess: () => router.push('/delegations'),

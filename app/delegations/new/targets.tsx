@@ -96,7 +96,7 @@ function TypedServer(props: { row: Typed; onChange(row: Typed | undefined): void
   )
 }
 
-export interface Targets {
+interface Targets {
   fields: ReactNode
   services: Notes['services']
   /** Throws, with what is wrong, unless every choice can be written as a scope. */

@@ -11,7 +11,6 @@ interface Props {
   /** Stands before each wallet's name. */
   verb: string
   primary?: boolean
-  disabled?: boolean
   act(wallet: BitcoinWallet): Promise<unknown>
   /** More buttons, for the same row. */
   children?: ReactNode
@@ -20,7 +19,7 @@ interface Props {
 let lastUsed: string | undefined
 
 /** A button for each Bitcoin wallet in this browser, and what went wrong with the last one pressed. */
-export function WalletButtons({ verb, primary, disabled, act, children }: Props): ReactNode {
+export function WalletButtons({ verb, primary, act, children }: Props): ReactNode {
   const { local } = useSite()
   // An extension may arrive after the page has loaded.
   const { data: wallets = [] } = useQuery({
@@ -44,7 +43,6 @@ export function WalletButtons({ verb, primary, disabled, act, children }: Props)
             key={wallet.name}
             small={!primary}
             variant={primary && wallet.name === (lastUsed ?? wallets[0]?.name) ? 'primary' : 'secondary'}
-            disabled={disabled}
             busy={attempt.isPending && attempt.variables.name === wallet.name}
             onClick={() => attempt.mutate(wallet)}
           >
