@@ -76,6 +76,11 @@ export function createMetrics() {
       help: 'What those sessions paid, before fees.',
       registers,
     }),
+    collectedUnits: new Counter({
+      name: 'farebox_collected_units_total',
+      help: 'What x402 payments have paid, before fees.',
+      registers,
+    }),
     lostUnits: new Counter({
       name: 'farebox_lost_units_total',
       help: 'What was served on sessions that closed for less.',

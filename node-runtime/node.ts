@@ -20,6 +20,7 @@ import { startPayments } from './payments.ts'
 import { nodeRoutes } from './routes.ts'
 import { type Listing, ServedService } from './served-service.ts'
 import { type Settings, settingsSchema } from './settings.ts'
+import type { Retirement } from './settler/retirement.ts'
 import { type Database, openDatabase } from './store/database.ts'
 import { embeddedVoucherStore } from './store/embedded-store.ts'
 
@@ -29,6 +30,11 @@ export interface Node {
   metrics: Registry
   /** Resolves if the store can no longer be written. The node then serves no paid call, and should be restarted. */
   broken: Promise<Error>
+  /**
+   * Retires the node: it refuses new calls from now on, lets running ones finish, and settles every session that
+   * it holds, waiting 2 minutes by default. `close` still follows.
+   */
+  settleAll(timeoutMs?: number): Promise<Retirement>
   /** Lets running calls finish, then stops. Vouchers stay in the store, to be settled after the next start. */
   close(): Promise<void>
 }
@@ -76,6 +82,7 @@ async function assemble(options: NodeOptions, settings: Settings, database: Data
       crypto,
       store: options.store ?? embeddedVoucherStore(database),
       serves: (id) => services.some(({ listing }) => listing.id === id),
+      assets: () => services.flatMap(({ listing }) => listing.acceptedAssets),
       async refreshListings() {
         for (const service of services) {
           service.listing = await readListing(seller.chain, seller.operator, service.listing.id)
@@ -94,6 +101,10 @@ async function assemble(options: NodeOptions, settings: Settings, database: Data
     listener: createRouter(routes, access, log),
     metrics: metrics.registry,
     broken: database.broken,
+    async settleAll(timeoutMs = 120_000) {
+      await running.drain(settings.drainSeconds * 1000)
+      return payments?.settleAll(timeoutMs) ?? { settled: 0, amount: 0n, unsettled: [], uncollected: 0 }
+    },
     async close() {
       await running.drain(settings.drainSeconds * 1000)
       await payments?.stop()

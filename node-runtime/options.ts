@@ -8,7 +8,8 @@ import type { Tool } from './tools/tool.ts'
 export interface ServiceOptions {
   /** Its id in the registry, which has its price and endpoint. With no chain, any number that is its own. */
   id: bigint
-  tools: readonly Tool[]
+  /** A function, for tools that change. It is asked at every call, and gives the same array until they do. */
+  tools: readonly Tool[] | (() => readonly Tool[])
   /** Only on a node with no chain: the URL at which callers reach the service. */
   endpoint?: string
   /** Bitcoin addresses. With them, every call needs an action under a delegation from one of them. */

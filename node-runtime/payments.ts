@@ -13,16 +13,19 @@ import { Recovery } from './chain/recovery.ts'
 import { SessionLookup } from './chain/session-lookup.ts'
 import { Signatures } from './chain/signatures.ts'
 import { Credit } from './gate/credit.ts'
+import { FreeFailures } from './gate/free-failures.ts'
 import { PaidCalls } from './gate/paid-calls.ts'
 import type { Logger } from './log.ts'
 import type { Metrics } from './metrics.ts'
 import type { Settings } from './settings.ts'
 import { Records } from './settler/records.ts'
 import { Redeemer } from './settler/redeemer.ts'
+import { type Retirement, settleAll } from './settler/retirement.ts'
 import { requestSettlement, type SettleAnswer } from './settler/settle-requests.ts'
 import { Settler } from './settler/settler.ts'
 import { SmallSettlements } from './settler/small-settlements.ts'
 import type { SessionRecord, VoucherStore } from './store/voucher-store.ts'
+import { type X402Payments, x402Payments } from './x402/assembly.ts'
 
 export interface PaymentParts {
   chain: Chain
@@ -32,6 +35,8 @@ export interface PaymentParts {
   crypto: Crypto
   authority: NodeAuthority
   serves(serviceId: bigint): boolean
+  /** Those that the node's services take. */
+  assets(): Address[]
   refreshListings(): Promise<void>
   metrics: Metrics
   settings: Settings
@@ -40,11 +45,16 @@ export interface PaymentParts {
 
 export interface Payments {
   calls: PaidCalls
+  x402: X402Payments
   settle(body: unknown, isOperator: boolean): Promise<SettleAnswer>
+  settleAll(timeoutMs: number): Promise<Retirement>
   /** Brings the gauges up to date, before a scrape. */
   measure(): Promise<void>
   stop(): Promise<void>
 }
+
+/** Money seldom reaches the till without the node, so looking for it is not worth an RPC at every poll. */
+const pollsPerTillLook = 15
 
 /** Wires together everything of a node that needs a chain, and keeps it following and settling. */
 export async function startPayments(parts: PaymentParts): Promise<Payments> {
@@ -99,11 +109,13 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
     clock,
     credit,
     settler,
+    freeFailures: new FreeFailures(settings),
   }
+  const x402 = x402Payments({ ...shared, sender, small, follower, pollMs })
 
   const stopping = new AbortController()
   /** A long outage is logged once, not at every poll. */
-  async function repeat(work: () => Promise<void>, complaint: string): Promise<void> {
+  async function repeat(work: () => Promise<unknown>, complaint: string, everyMs = pollMs): Promise<void> {
     for (let failing = false; !stopping.signal.aborted; ) {
       try {
         await work()
@@ -112,17 +124,27 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
         if (!failing) log.warn({ err: error }, complaint)
         failing = true
       }
-      await setTimeout(pollMs, undefined, { signal: stopping.signal }).catch(() => {})
+      await setTimeout(everyMs, undefined, { signal: stopping.signal }).catch(() => {})
     }
   }
   const loops = [
     repeat(catchUp, 'the chain could not be followed; open sessions are still served'),
     repeat(() => settler.sweep(), 'the stored sessions could not be reviewed'),
+    repeat(x402.review, 'the stored x402 payments could not be reviewed'),
+    repeat(x402.emptyTill, 'the till could not be emptied', pollMs * pollsPerTillLook),
   ]
 
   return {
     calls: new PaidCalls(shared),
+    x402,
     settle: (body, isOperator) => requestSettlement(shared, body, isOperator),
+    async settleAll(timeoutMs) {
+      const [sessions, uncollected] = await Promise.all([
+        settleAll(store, settler, timeoutMs),
+        x402.collectAll(timeoutMs),
+      ])
+      return { ...sessions, uncollected }
+    },
     async measure() {
       metrics.sessions.set({ state: 'watched' }, settler.watched + redeemer.size)
       metrics.sessions.set({ state: 'closing' }, redeemer.size)

@@ -1,14 +1,18 @@
 import * as Wire from '../sdk/protocol/Wire.ts'
+import type { Gate } from './gate/gate.ts'
 import type { Access } from './http/access.ts'
 import { HttpError, readJson, send, sendJson } from './http/messages.ts'
 import type { Routes } from './http/router.ts'
-import { type EndpointParts, mcpEndpoint } from './mcp/endpoint.ts'
+import { type EndpointParts, mcpEndpoint, voucherDialect } from './mcp/endpoint.ts'
 import type { Metrics } from './metrics.ts'
 import type { Payments } from './payments.ts'
 import type { ServedService } from './served-service.ts'
+import { x402Tool } from './x402/http.ts'
+import { x402Dialect } from './x402/mcp.ts'
 
 export interface RouteParts extends EndpointParts {
   services: readonly ServedService[]
+  gate: Gate
   payments: Payments | undefined
   access: Access
   metrics: Metrics
@@ -46,10 +50,17 @@ export function nodeRoutes(parts: RouteParts): Routes {
       },
     },
   }
+  const x402Parts = { ...parts, x402: payments?.x402 }
   for (const service of services) {
-    const route = { POST: mcpEndpoint(service, parts) }
-    routes['/mcp'] ??= route
-    routes[`/s/${service.id}/mcp`] = route
+    const handlers = {
+      '/mcp': mcpEndpoint(service, voucherDialect(parts.gate), parts),
+      '/x402/mcp': mcpEndpoint(service, x402Dialect(x402Parts), parts),
+      '/x402/tools/*': x402Tool(service, x402Parts),
+    }
+    for (const [path, POST] of Object.entries(handlers)) {
+      routes[path] ??= { POST }
+      routes[`/s/${service.id}${path}`] = { POST }
+    }
   }
   return routes
 }

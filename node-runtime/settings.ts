@@ -33,6 +33,8 @@ export const settingsSchema = z
     smallSettlementsPerHour: count.default(600),
     creditPerPayer: dollars.prefault('5'),
     creditPerNode: dollars.prefault('50'),
+    unpaidRunsPerPayerHour: count.default(3),
+    unpaidRunsPerHour: count.default(60),
     toolTimeoutSeconds: seconds.default(300),
     drainSeconds: seconds.default(30),
     maxBodyBytes: count.default(16 * megabytes),

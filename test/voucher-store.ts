@@ -1,6 +1,11 @@
 import { setImmediate } from 'node:timers/promises'
 import { afterEach, beforeEach, expect, test } from 'vitest'
-import { type SessionRecord, TooManyWaitingError, type VoucherStore } from '../node-runtime/index.ts'
+import {
+  type Reservation,
+  type SessionRecord,
+  TooManyWaitingError,
+  type VoucherStore,
+} from '../node-runtime/index.ts'
 
 export interface StoreUnderTest {
   store: VoucherStore
@@ -39,6 +44,14 @@ function record(id: bigint, served = 0n): SessionRecord {
     revocable: false,
     activeAt: 1.8e12,
   }
+}
+
+function reservation(dueAt: number): Reservation {
+  const window = { validAfter: 0n, validBefore: huge }
+  const parties = { asset: address, from: address, to: address }
+  const authorization = { ...parties, ...window, value: huge, nonce: '0x01', signature: '0xabcd' } as const
+  const call = { serviceId: 1n, tool: 'é\u0000', call: 'call' }
+  return { state: 'earned', authorization, ...call, gas: 500_000, sinceBlock: 7, failures: 1, dueAt }
 }
 
 /** What every `VoucherStore` must do. */
@@ -109,6 +122,51 @@ export function behavesAsVoucherStore(create: () => Promise<StoreUnderTest>) {
     for await (const { session } of store.records()) ids.add(session.id)
     expect(ids).toEqual(new Set([1n, 10n]))
     expect(await store.turn(2n, (turn) => turn.response())).toBeUndefined()
+  })
+
+  test('gives back every field of a reservation and its response after a restart', async () => {
+    const paid = { ...reservation(1.8e12), state: 'paid', txHash: '0x01' } as const
+    await subject.store.reservations.turn('a', async (turn) => {
+      await turn.write(reservation(1), '"result":{"a":"\\u0000é"}')
+      await turn.write(paid)
+      expect(turn.record).toEqual(paid)
+    })
+    const { reservations } = await subject.reopen()
+    expect([await reservations.read('a'), await reservations.read('b')]).toEqual([paid, undefined])
+    await reservations.turn('a', async (turn) => {
+      expect([turn.record, await turn.response()]).toEqual([paid, '"result":{"a":"\\u0000é"}'])
+      await turn.write(paid, null)
+      expect(await turn.response()).toBeUndefined()
+    })
+  })
+
+  test('gives an authorization to one caller, and tells another at once', async () => {
+    const { reservations } = subject.store
+    await reservations.turn('a', async () => {
+      await expect(reservations.turn('a', async () => 'ran', 0)).rejects.toBeInstanceOf(TooManyWaitingError)
+      expect(await reservations.turn('b', async () => 'ran', 0)).toBe('ran')
+    })
+    const reserve = () =>
+      reservations.turn('a', async (turn) => {
+        if (turn.record) return false
+        await turn.write(reservation(1))
+        return true
+      })
+    expect((await Promise.all(Array.from({ length: 10 }, reserve))).filter(Boolean)).toHaveLength(1)
+  })
+
+  test('lists the reservations that are due, and forgets those that are removed', async () => {
+    const write = (id: string, dueAt: number) =>
+      subject.store.reservations.turn(id, (turn) => turn.write(reservation(dueAt), 'response'))
+    await write('removed', 1)
+    await write('later', 1)
+    expect((await subject.store.reservations.due(5)).sort()).toEqual(['later', 'removed'])
+    await Promise.all([write('due', 5), write('later', 6)])
+    await subject.store.reservations.turn('removed', (turn) => turn.remove())
+    expect(await subject.store.reservations.due(5)).toEqual(['due'])
+    const { reservations } = await subject.reopen()
+    expect(await reservations.due(5)).toEqual(['due'])
+    expect(await reservations.turn('removed', (turn) => turn.response())).toBeUndefined()
   })
 
   test('keeps the cursor and the nonce queue', async () => {

@@ -27,6 +27,11 @@ export interface Admission {
   finish(answer: Answer, voucher?: Voucher.Signed, isRevocable?: boolean): void
 }
 
+/** Who pays for a call: a session, or the signer of an x402 authorization. */
+export interface Payer extends Pick<Session, 'client'>, Partial<Pick<Session, 'signer' | 'delegationId'>> {
+  authorization?: AuditRecord.Call['authorization']
+}
+
 const resultMember = '"result":'
 
 /** Decides which calls need an action, has the SDK's authority check them, and keeps the audit log. */
@@ -83,32 +88,28 @@ export class NodeAuthority {
    * Rejects with a 403. Gives nothing when the call has no action and needs none. An action that nobody
    * demands is checked all the same, so that a grant's limits and its revocation hold on a free service too.
    */
-  check(call: Call, session: Session | undefined): Promise<Admission> | undefined {
+  check(call: Call, payer: Payer | undefined): Promise<Admission> | undefined {
     const principals = this.#principals.get(call.service.id)
-    if (!principals && !session?.delegationId && call.action === undefined) return undefined
-    return this.#admit(call, session, principals ?? 'anyone')
+    if (!principals && !payer?.delegationId && call.action === undefined) return undefined
+    return this.#admit(call, payer, principals ?? 'anyone')
   }
 
-  async #admit(
-    call: Call,
-    session: Session | undefined,
-    principals: string[] | 'anyone',
-  ): Promise<Admission> {
+  async #admit(call: Call, payer: Payer | undefined, principals: string[] | 'anyone'): Promise<Admission> {
     const [server, tool] = [call.service.listing.endpoint, call.tool.name]
     const refuse = (error: unknown): never => {
-      if (error instanceof Refusal) this.#recordRefusal(error, call, session)
+      if (error instanceof Refusal) this.#recordRefusal(error, call, payer)
       throw error
     }
     const meta = { [Wire.meta.action]: call.action }
     const { action, chain, commit } = await this.delegations
-      .check({ server, tool, arguments: call.args, meta, principals, delegationId: session?.delegationId })
+      .check({ server, tool, arguments: call.args, meta, principals, delegationId: payer?.delegationId })
       .catch(refuse)
     return {
       commit: () => commit().catch(refuse),
       finish: ({ member, succeeded }, voucher, isRevocable) => {
         const result = member.startsWith(resultMember) && JSON.parse(member.slice(resultMember.length))
-        const signer = isRevocable ? undefined : session?.signer
-        this.#logs[session || principals !== 'anyone' ? 'vouched' : 'open'].call(chain, {
+        const signer = isRevocable ? undefined : payer?.signer
+        this.#logs[payer || principals !== 'anyone' ? 'vouched' : 'open'].call(chain, {
           v: 1,
           type: 'call',
           at: new Date().toISOString(),
@@ -117,18 +118,19 @@ export class NodeAuthority {
           tool,
           // Unsigned fields are a stranger's, and of any size.
           action: Action.from(action, action.id, action.sig.value),
-          payer: session?.client,
+          payer: payer?.client,
           voucher: voucher && this.#domain && AuditRecord.toVoucher({ ...voucher, ...this.#domain, signer }),
+          authorization: succeeded ? payer?.authorization : undefined,
           resultHash: result ? AuditRecord.resultHash(this.#crypto, result) : undefined,
         })
       },
     }
   }
 
-  #recordRefusal({ refusal }: Refusal, call: Call, session: Session | undefined): void {
+  #recordRefusal({ refusal }: Refusal, call: Call, payer: Payer | undefined): void {
     const action = call.action ? attempt(() => Action.parse(call.action)) : undefined
     const invocation = { server: call.service.listing.endpoint, tool: call.tool.name, arguments: call.args }
-    this.#logs[session ? 'vouched' : 'open'].refusal({
+    this.#logs[payer ? 'vouched' : 'open'].refusal({
       v: 1,
       type: 'refusal',
       at: new Date().toISOString(),
@@ -136,7 +138,7 @@ export class NodeAuthority {
       invocationHash: attempt(() => Invocation.content(this.#crypto, invocation).hash),
       actionId: action?.id,
       delegationId: action?.delegation_id,
-      payer: session?.client,
+      payer: payer?.client,
     })
   }
 

@@ -5,7 +5,6 @@ import type { Metrics } from '../metrics.ts'
 import type { ServedService, ServedTool } from '../served-service.ts'
 import type { Settings } from '../settings.ts'
 import { type CallControl, runTool } from '../tools/run.ts'
-import type { PaidCalls } from './paid-calls.ts'
 
 /** A call to a tool that exists. Everything else in it is as the buyer sent it. */
 export interface Call {
@@ -18,9 +17,14 @@ export interface Call {
   control: CallControl
 }
 
+/** A way of paying. It checks the call's payment and authority, runs the tool, and charges for a success. */
+export interface Cashier {
+  call(call: Call): Promise<string>
+}
+
 export interface GateParts {
-  /** Absent on a node with no chain, whose services are all free. */
-  paid: PaidCalls | undefined
+  /** Takes vouchers. Absent on a node with no chain, whose services are all free. */
+  paid: Cashier | undefined
   authority: NodeAuthority
   metrics: Metrics
   settings: Settings
@@ -36,8 +40,8 @@ export class Gate {
   }
 
   /** The answer's JSON-RPC member. Rejects with an `RpcError` when the call is refused and nothing ran. */
-  async call(call: Call): Promise<string> {
-    const { paid, metrics } = this.#parts
+  async call(call: Call, paid = this.#parts.paid): Promise<string> {
+    const { metrics } = this.#parts
     const started = performance.now()
     try {
       return await (paid && call.service.listing.pricePerCall > 0n ? paid.call(call) : this.#free(call))

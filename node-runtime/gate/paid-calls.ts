@@ -1,9 +1,6 @@
-import { hash } from 'node:crypto'
-import stringify from 'safe-stable-stringify'
 import type { Address } from 'viem'
 import {
   codes,
-  outcomeUnknown,
   type PaymentReason,
   PaymentRequiredError,
   RpcError,
@@ -11,7 +8,6 @@ import {
 } from '../../sdk/protocol/RpcError.ts'
 import type * as Voucher from '../../sdk/protocol/Voucher.ts'
 import * as Wire from '../../sdk/protocol/Wire.ts'
-import { Allowance } from '../allowance.ts'
 import type { NodeAuthority } from '../authority/node-authority.ts'
 import type { ChainClock } from '../chain/clock.ts'
 import type { SessionLookup } from '../chain/session-lookup.ts'
@@ -21,9 +17,11 @@ import type { Settings } from '../settings.ts'
 import type { Settler } from '../settler/settler.ts'
 import { TooManyWaitingError } from '../store/turns.ts'
 import type { SessionRecord, Turn, VoucherStore } from '../store/voucher-store.ts'
-import { errorMember, isObject, runTool } from '../tools/run.ts'
+import { isObject, runTool } from '../tools/run.ts'
 import type { Credit } from './credit.ts'
+import type { FreeFailures } from './free-failures.ts'
 import type { Call } from './gate.ts'
+import { cutShort, fingerprint } from './retries.ts'
 
 export interface PaidCallParts {
   operator: Address
@@ -32,6 +30,7 @@ export interface PaidCallParts {
   signatures: Signatures
   clock: ChainClock
   credit: Credit
+  freeFailures: FreeFailures
   settler: Settler
   authority: NodeAuthority
   settings: Settings
@@ -44,24 +43,12 @@ interface PaidCall extends Call {
   fingerprint: string | undefined
 }
 
-const cutShort = errorMember(
-  new RpcError(
-    codes.internal,
-    'the node stopped while this call ran, so its outcome is unknown; it was not charged',
-    {
-      reason: outcomeUnknown,
-    },
-  ),
-)
-
 /** Checks a call's payment, runs it in its session's turn, and makes the voucher durable before it answers. */
 export class PaidCalls {
   readonly #parts: PaidCallParts
-  readonly #freeFailures: Allowance
 
   constructor(parts: PaidCallParts) {
     this.#parts = parts
-    this.#freeFailures = new Allowance(parts.settings.freeFailuresPerMinute, 60_000)
   }
 
   async call(unpaid: Call): Promise<string> {
@@ -70,7 +57,7 @@ export class PaidCalls {
     if (!parsed.success) throw await this.#refuseShape(unpaid)
     const call = Object.assign(unpaid, {
       voucher: parsed.data,
-      fingerprint: fingerprint(unpaid, parsed.data),
+      fingerprint: fingerprintOf(unpaid, parsed.data),
     })
     const id = call.voucher.sessionId
 
@@ -136,7 +123,7 @@ export class PaidCalls {
     known: SessionRecord,
     verified: boolean | undefined,
   ): Promise<string> {
-    const { credit, settler, authority } = this.#parts
+    const { credit, settler, authority, freeFailures } = this.#parts
     const { voucher, tool, fingerprint } = call
     const record = turn.record && turn.record.state !== 'missing' ? turn.record : known
     const { session } = record
@@ -152,9 +139,7 @@ export class PaidCalls {
       throw refusal(call, reasons.insufficient, session.id, record)
     if (voucher.cumulativeAmount > session.deposit)
       throw refusal(call, reasons.exceedsDeposit, session.id, record)
-    if (!this.#freeFailures.has(session.client)) {
-      throw new RpcError(codes.busy, "too many of this payer's calls have failed; wait a minute")
-    }
+    freeFailures.assertLeft(session.client)
     const checking = authority.check(call, session)
     const admission = checking && (await checking)
 
@@ -188,7 +173,7 @@ export class PaidCalls {
       } else {
         // A failed tool may have had its effect, so a retry gets this answer and not a second run.
         if (marks) await turn.write({ ...record, activeAt, lastCall: fingerprint }, answer.member)
-        this.#freeFailures.use(session.client)
+        freeFailures.use(session.client)
         tool.meter.calls.failed++
       }
       admission?.finish(answer, answer.succeeded ? voucher : undefined, revocable)
@@ -237,14 +222,9 @@ function refusal(
   return new PaymentRequiredError(challenge, detail)
 }
 
-/** The arguments' key order does not count, as a journal may give them back in another. */
-function fingerprint(
-  { idempotencyKey, service, tool, args }: Call,
-  voucher: Voucher.Signed,
-): string | undefined {
-  if (idempotencyKey === undefined) return undefined
-  const parts = [idempotencyKey, `${voucher.cumulativeAmount}`, voucher.signature, service.id, tool.name]
-  return hash('sha256', JSON.stringify(parts) + stringify(args), 'base64')
+function fingerprintOf(call: Call, { cumulativeAmount, signature }: Voucher.Signed): string | undefined {
+  const { idempotencyKey } = call
+  return idempotencyKey && fingerprint(call, [idempotencyKey, `${cumulativeAmount}`, signature])
 }
 
 function isRetry(call: PaidCall, record: SessionRecord): boolean {

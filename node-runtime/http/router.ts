@@ -5,15 +5,17 @@ import { HttpError, sendJson } from './messages.ts'
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>
 
-/** Handlers by path, then by method. */
+/** Handlers by path, then by method. A path that ends in `/*` takes any last segment. */
 export type Routes = Record<string, { GET?: Handler; POST?: Handler }>
 
 export function createRouter(routes: Routes, access: Access, log: Logger): RequestListener {
   const byPath = new Map(Object.entries(routes))
+  const match = (path: string): Routes[string] | undefined =>
+    byPath.get(path) ?? byPath.get(`${path.slice(0, path.lastIndexOf('/'))}/*`)
 
   function dispatch(request: IncomingMessage, response: ServerResponse): void | Promise<void> {
     const { url = '', method } = request
-    const route = byPath.get(url) ?? byPath.get(url.replace(/\/?(\?.*)?$/s, ''))
+    const route = byPath.get(url) ?? match(url.replace(/\/?(\?.*)?$/s, ''))
     // A load balancer probes under whatever name it likes.
     if (url !== '/live' || request.headers.origin) access.check(request, response)
     if (!route) throw new HttpError(404, 'no such route; GET /services lists what this node serves')

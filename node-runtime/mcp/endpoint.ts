@@ -4,7 +4,7 @@ import manifest from '../../package.json' with { type: 'json' }
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
 import * as Wire from '../../sdk/protocol/Wire.ts'
-import type { Gate } from '../gate/gate.ts'
+import type { Call, Gate } from '../gate/gate.ts'
 import { HttpError, readJson } from '../http/messages.ts'
 import type { Handler } from '../http/router.ts'
 import type { Logger } from '../log.ts'
@@ -17,10 +17,26 @@ import { handshakeRevisions, isStateless, statelessRevision } from './revisions.
 import type { RunningCalls } from './running-calls.ts'
 
 export interface EndpointParts {
-  gate: Gate
   running: RunningCalls
   settings: Settings
   log: Logger
+}
+
+/** What differs between the ways of paying over MCP. */
+export interface Dialect {
+  publish(tool: Wire.Tool): Wire.Tool
+  howToPay(service: ServedService): string
+  /** As `Gate.call`. */
+  call(call: Call, meta: Record<string, unknown>): Promise<string>
+}
+
+export function voucherDialect(gate: Gate): Dialect {
+  return {
+    publish: (tool) => tool,
+    howToPay: ({ id }) =>
+      `Open a Farebox session for service ${id} and send its voucher as params._meta["${Wire.meta.payment}"].`,
+    call: (call) => gate.call(call),
+  }
 }
 
 const longestIdempotencyKey = 256
@@ -33,7 +49,8 @@ const ignoreProgress = (): void => {}
  */
 export function mcpEndpoint(
   service: ServedService,
-  { gate, running, settings, log }: EndpointParts,
+  dialect: Dialect,
+  { running, settings, log }: EndpointParts,
 ): Handler {
   async function callTool(
     rpc: RpcRequest,
@@ -57,7 +74,7 @@ export function mcpEndpoint(
     if (idempotencyKey === undefined) response.on('close', () => response.writableEnded || control.cancel())
     running.add(control, { idempotencyKey, mcpSession: request.headers['mcp-session-id'], requestId: id })
     try {
-      return await gate.call({
+      const call = {
         service,
         tool,
         args: params.arguments ?? {},
@@ -65,7 +82,8 @@ export function mcpEndpoint(
         action: meta[Wire.meta.action],
         idempotencyKey,
         control,
-      })
+      }
+      return await dialect.call(call, meta)
     } finally {
       running.delete(control)
     }
@@ -76,7 +94,7 @@ export function mcpEndpoint(
     const serverInfo = { name: 'farebox-node', version: manifest.version }
     switch (method) {
       case 'tools/list':
-        return { tools: service.definitions(), ...cacheable }
+        return { tools: service.definitions().map(dialect.publish), ...cacheable }
       case 'ping':
         return {}
       case 'initialize': {
@@ -84,13 +102,13 @@ export function mcpEndpoint(
         response.setHeader('mcp-session-id', randomUUID())
         const protocolVersion =
           handshakeRevisions.find((known) => known === params.protocolVersion) ?? handshakeRevisions[0]
-        return { protocolVersion, capabilities, serverInfo, instructions: instructions(service) }
+        return { protocolVersion, capabilities, serverInfo, instructions: instructions(service, dialect) }
       }
       case 'server/discover':
         return {
           supportedVersions: [statelessRevision],
           capabilities,
-          instructions: instructions(service),
+          instructions: instructions(service, dialect),
           _meta: { 'io.modelcontextprotocol/serverInfo': serverInfo },
           ...cacheable,
         }
@@ -137,10 +155,8 @@ function isIdempotencyKey(value: unknown): value is string {
   return typeof value === 'string' && value.length > 0 && value.length <= longestIdempotencyKey
 }
 
-function instructions({ listing }: ServedService): string {
+function instructions(service: ServedService, dialect: Dialect): string {
+  const { listing } = service
   if (listing.pricePerCall === 0n) return 'These tools are free.'
-  return (
-    `Each successful call costs ${Amount.format(listing.pricePerCall)}. Open a Farebox session for service ` +
-    `${listing.id} and send its voucher as params._meta["${Wire.meta.payment}"].`
-  )
+  return `Each successful call costs ${Amount.format(listing.pricePerCall)}. ${dialect.howToPay(service)}`
 }

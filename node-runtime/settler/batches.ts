@@ -11,6 +11,13 @@ const gasPerBatch = 8_000_000n
 /** What the contract lets an ERC-1271 wallet spend on its answer. */
 const gasPerWallet = 500_000n
 
+const keyPrefix = 'settle:'
+
+/** The nonce queue also carries x402 payments, of which a busy node always has some pending. */
+export function isSettlement(key: string): boolean {
+  return key.startsWith(keyPrefix)
+}
+
 export function voucherOf({ session, served, signature = '0x' }: SessionRecord): Voucher.Signed {
   return { sessionId: session.id, cumulativeAmount: served, signature }
 }
@@ -37,7 +44,7 @@ export async function sendBatches(
       only && vouchers.length === 1
         ? Sessions.settleCall(chain, only)
         : Sessions.settleBatchCall(chain, vouchers)
-    key = randomUUID()
+    key = keyPrefix + randomUUID()
     await sender.send({ key, ...call })
   }
   return key

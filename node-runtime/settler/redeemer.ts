@@ -6,7 +6,7 @@ import type { ChainClock } from '../chain/clock.ts'
 import type { Logger } from '../log.ts'
 import type { Settings } from '../settings.ts'
 import type { SessionRecord, VoucherStore } from '../store/voucher-store.ts'
-import { sendBatches, voucherOf } from './batches.ts'
+import { isSettlement, sendBatches, voucherOf } from './batches.ts'
 import type { Records } from './records.ts'
 import type { SmallSettlements } from './small-settlements.ts'
 
@@ -84,8 +84,8 @@ export class Redeemer {
 
   async #run(): Promise<void> {
     const { chain, sender, settings, catchUp } = this.#parts
-    // What is still pending, from before a restart or a reorg, would hold up anything new, and may cover it.
-    while (!this.#stopped && this.#ready().length > 0 && (await sender.isIdle())) {
+    // A settlement that is still pending, from before a restart or a reorg, may cover what would be sent now.
+    while (!this.#stopped && this.#ready().length > 0 && (await sender.isIdle(isSettlement))) {
       const gasPrice = await chain.client.getGasPrice()
       const chosen = await pMap(this.#ready(), ([id, job]) => this.#prepare(id, job, gasPrice), {
         concurrency: 8,
@@ -125,7 +125,7 @@ export class Redeemer {
     // Whatever was served is redeemed before it can be reclaimed. An unused deposit can wait for its reclaim.
     if (record.served > 0n && clock.now() >= record.session.expiresAt - settings.settleMarginSeconds)
       return true
-    job.admitted = small.admit(record)
+    job.admitted = small.admit(record.session.client)
     if (job.admitted && job.asker === 'payer') return true
     job.notBefore = (Math.floor(Date.now() / smallBatchEveryMs) + 1) * smallBatchEveryMs
     return false

@@ -1,3 +1,4 @@
+import type { Address } from 'viem'
 import { Allowance } from '../allowance.ts'
 import type { Settings } from '../settings.ts'
 import type { SessionRecord } from '../store/voucher-store.ts'
@@ -5,10 +6,12 @@ import type { SessionRecord } from '../store/voucher-store.ts'
 /** About what one more session adds to a batch. */
 export const gasPerSettlement = 150_000n
 
+/** What the operator keeps at the default rates. */
+const usualShareBps = 8500
 const hourMs = 3_600_000
 const wei = 10n ** 18n
 
-/** Limits settlements that earn less than their gas, so that opening and closing can't drain the hot key. */
+/** Limits settlements and x402 payments that earn less than their gas, so that nobody can drain the hot key. */
 export class SmallSettlements {
   readonly #etherPrice: bigint
   readonly #perPayer: Allowance
@@ -21,12 +24,16 @@ export class SmallSettlements {
   }
 
   isSmall({ served, session }: SessionRecord, gasPrice: bigint): boolean {
-    const earned = (served * BigInt(10_000 - session.protocolFeeBps - session.delegatorShareBps)) / 10_000n
-    return earned * wei < gasPerSettlement * gasPrice * this.#etherPrice
+    const shareBps = 10_000 - session.protocolFeeBps - session.delegatorShareBps
+    return !this.isWorthItsGas(served, gasPerSettlement, gasPrice, shareBps)
+  }
+
+  isWorthItsGas(amount: bigint, gas: bigint, gasPrice: bigint, shareBps = usualShareBps): boolean {
+    return ((amount * BigInt(shareBps)) / 10_000n) * wei >= gas * gasPrice * this.#etherPrice
   }
 
   /** Uses up one of the payer's small settlements, if it and the node have one left. */
-  admit({ session: { client } }: SessionRecord): boolean {
+  admit(client: Address): boolean {
     if (!this.#perPayer.has(client) || !this.#perNode.has('')) return false
     this.#perPayer.use(client)
     this.#perNode.use('')

@@ -14,6 +14,9 @@ export interface Table<T> {
   entries(range?: { start?: string; end?: string }): Iterable<[string, T]>
 }
 
+/** A record with its `bigint`s as decimal strings, which JSON can hold. */
+export type Stored<T> = { [Key in keyof T]: T[Key] extends bigint ? string : T[Key] }
+
 /** The node's embedded database. One process owns it, so a `get` and a `put` in one tick are atomic. */
 export interface Database {
   table<T>(name: string): Table<T>

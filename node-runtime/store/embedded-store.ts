@@ -2,11 +2,11 @@ import { setImmediate } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type * as Sender from '../../sdk/chain/Sender.ts'
 import type { Session } from '../../sdk/protocol/Session.ts'
-import type { Database } from './database.ts'
+import type { Database, Stored } from './database.ts'
+import { embeddedReservations } from './embedded-reservations.ts'
 import { Turns } from './turns.ts'
 import type { Cursor, SessionRecord, Turn, VoucherStore } from './voucher-store.ts'
 
-type Stored<T> = { [Key in keyof T]: T[Key] extends bigint ? string : T[Key] }
 type Progress = Stored<Omit<SessionRecord, 'session'>>
 
 /** A `VoucherStore` in the node's own folder, for one process. */
@@ -82,6 +82,7 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
     },
     readCursor: async () => cursors.get('chain'),
     writeCursor: (cursor) => cursors.put('chain', cursor),
+    reservations: embeddedReservations(database),
     transactions: {
       update: (work) =>
         turns.take('transactions', () =>

@@ -1,6 +1,7 @@
 import type { Hex } from 'viem'
 import type * as Sender from '../../sdk/chain/Sender.ts'
 import type { Session } from '../../sdk/protocol/Session.ts'
+import type { Reservations } from './reservations.ts'
 
 /** What a node knows of one session. A record is replaced, never changed in place. */
 export interface SessionRecord {
@@ -62,6 +63,8 @@ export interface VoucherStore {
   records(): AsyncIterable<SessionRecord>
   readCursor(): Promise<Cursor | undefined>
   writeCursor(cursor: Cursor): Promise<void>
-  /** The settler's nonce queue. */
+  /** x402 authorizations, and the results that they pay for. */
+  readonly reservations: Reservations
+  /** The hot key's nonce queue. */
   readonly transactions: Sender.Storage
 }

@@ -12,7 +12,8 @@ const rehearsalMs = 60_000
 /** A call that is safe to make unasked: the tool says that it is read-only, and its schema supplies the arguments. */
 export function pickRehearsal(tools: readonly Tool[]): Rehearsal | undefined {
   for (const tool of tools) {
-    const args = tool.definition.annotations?.readOnlyHint === true && exampleArguments(tool.definition.inputSchema)
+    const args =
+      tool.definition.annotations?.readOnlyHint === true && exampleArguments(tool.definition.inputSchema)
     if (args) return { tool, args }
   }
 }

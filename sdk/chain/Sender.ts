@@ -80,8 +80,8 @@ export interface Sender {
   outcome(key: string): Promise<Outcome>
   /** Resolves when it is no longer pending, or with `pending` when the time is up or the sender stops. */
   wait(key: string, timeoutMs: number): Promise<Outcome>
-  /** Whether everything sent so far has been mined. */
-  isIdle(): Promise<boolean>
+  /** Whether everything sent so far, or all that has a matching key, has been mined. */
+  isIdle(matches?: (key: string) => boolean): Promise<boolean>
   stop(): Promise<void>
 }
 
@@ -210,8 +210,10 @@ export function create(options: Options): Sender {
         await new Promise((resolve) => setTimeout(resolve, pause))
       }
     },
-    async isIdle() {
-      const nonces = await storage.update(async ({ entries }) => entries.map(({ nonce }) => nonce))
+    async isIdle(matches = () => true) {
+      const nonces = await storage.update(async ({ entries }) =>
+        entries.filter(({ key }) => matches(key)).map(({ nonce }) => nonce),
+      )
       return nonces.length === 0 || Math.max(...nonces) < (await getTransactionCount(client, { address }))
     },
     async stop() {

@@ -29,6 +29,8 @@ export const call = z.looseObject({
   action: z.unknown(),
   payer: evmAddress.optional(),
   voucher: voucher.optional(),
+  /** For a call paid with x402: what the chain knows its payment by. */
+  authorization: z.object({ asset: evmAddress, value: z.string(), nonce: z.string() }).optional(),
   resultHash: z.string().optional(),
 })
 
