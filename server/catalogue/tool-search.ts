@@ -1,7 +1,7 @@
 import type * as Market from '../../sdk/protocol/Market.ts'
 import type * as Wire from '../../sdk/protocol/Wire.ts'
 import { type Database, Prisma } from '../database.ts'
-import type { Tool } from '../generated/client.ts'
+import type { Service, Tool } from '../generated/client.ts'
 import { toCard } from './card.ts'
 import { byIndex, closeness, type Query, understand } from './query.ts'
 
@@ -21,14 +21,13 @@ export async function searchTools(db: Database, input: Market.ToolQuery): Promis
     name !== undefined && (name.includes('\0') ? Prisma.sql`false` : Prisma.sql`t.name = ${name}`),
     maxPrice !== undefined && Prisma.sql`s.price <= ${maxPrice.toString()}::numeric`,
   ].filter((condition) => !!condition)
-  const found = await find(db, Prisma.join(conditions, ' AND '), await understand(db, q), offset + limit + 1)
-  const page = found.slice(offset, offset + limit)
-  const [tools, services] = await Promise.all([
-    db.$queryRaw<Tool[]>`
-      SELECT ${columns} FROM unnest(${page.map((key) => key.serviceId)}::bigint[], ${page.map((key) => key.name)}::text[])
-        WITH ORDINALITY AS k("serviceId", name, place) JOIN "Tool" t USING ("serviceId", name) ORDER BY place`,
-    db.service.findMany({ where: { id: { in: [...new Set(page.map((key) => key.serviceId))] } } }),
-  ])
+  const found = await findTools(
+    db,
+    Prisma.join(conditions, ' AND '),
+    await understand(db, q),
+    offset + limit + 1,
+  )
+  const { tools, services } = await readTools(db, found.slice(offset, offset + limit))
   const cards = new Map(services.map((row) => [row.id, toCard(row)]))
   return {
     tools: tools.flatMap((tool) => {
@@ -44,7 +43,19 @@ export async function searchTools(db: Database, input: Market.ToolQuery): Promis
 
 type Key = Pick<Tool, 'serviceId' | 'name'>
 
-async function find(
+/** The tools in the keys' order, and their services. */
+export async function readTools(db: Database, page: Key[]): Promise<{ tools: Tool[]; services: Service[] }> {
+  const [tools, services] = await Promise.all([
+    db.$queryRaw<Tool[]>`
+      SELECT ${columns} FROM unnest(${page.map((key) => key.serviceId)}::bigint[], ${page.map((key) => key.name)}::text[])
+        WITH ORDINALITY AS k("serviceId", name, place) JOIN "Tool" t USING ("serviceId", name) ORDER BY place`,
+    db.service.findMany({ where: { id: { in: [...new Set(page.map((key) => key.serviceId))] } } }),
+  ])
+  return { tools, services }
+}
+
+/** The best `count` tools `t`, of services `s`, that pass the filter. */
+export async function findTools(
   db: Database,
   filter: Prisma.Sql,
   query: Query | undefined,

@@ -2,6 +2,7 @@ import Link from 'next/link'
 import type { ReactNode } from 'react'
 import type * as Wire from '../../../sdk/protocol/Wire.ts'
 import type { Card as Service } from '../../../server/catalogue/card.ts'
+import { resources } from '../../../server/context.ts'
 import { Card } from '../../_ui/card.tsx'
 import { Snippet } from '../../_ui/snippet.tsx'
 import { Tabs } from '../../_ui/tabs.tsx'
@@ -19,7 +20,7 @@ function Example({ code, children }: { code: string; children: ReactNode }): Rea
 }
 
 export function Snippets({ service, tool }: { service: Service; tool: Wire.Tool }): ReactNode {
-  const { bridge, sdk, curl } = examples(service, tool)
+  const { bridge, sdk, x402, curl } = examples(service, tool, resources().env.deployment)
   return (
     <Card title="Call it from elsewhere">
       <Tabs
@@ -35,6 +36,11 @@ export function Snippets({ service, tool }: { service: Service; tool: Wire.Tool 
             </Example>
           ),
           SDK: <Example code={sdk}>The SDK pays from the budget that this machine is connected to.</Example>,
+          x402: (
+            <Example code={x402}>
+              Any x402 client can pay by the call, with no session and no gas. Each call waits for its block.
+            </Example>
+          ),
           curl: (
             <Example code={curl}>
               Listing tools is free. A call with no voucher gets a 402 that says what to pay.
