@@ -4,6 +4,7 @@ import * as Deployment from '../sdk/protocol/Deployment.ts'
 import { guardedFetch } from '../sdk/system/guarded-fetch.ts'
 import { runAgents } from './agents/worker.ts'
 import type { Resources } from './context.ts'
+import { startConfiguredFacilitator } from './facilitator/mounted.ts'
 import { Follower } from './indexer/follower.ts'
 import { createProber } from './indexer/prober.ts'
 
@@ -34,11 +35,14 @@ export async function runWorker(resources: Resources, signal: AbortSignal): Prom
   const prober = createProber(db, { fetch: fetcher, ipfsGateway: env.ipfsGateway }, (error) =>
     report('probe', error),
   )
+  // It takes no requests here. It sees pending jobs to their end, whether or not a web process is asked anything.
+  const facilitator = startConfiguredFacilitator(resources)
   log.info({ chainId: env.deployment.chainId }, 'worker started')
   await Promise.all([
     repeat('index', isLocal ? 250 : 1000, () => follower.step()),
     repeat('probe', 250, () => prober.startDue()),
     repeat('agents', 0, () => runAgents(resources, { signal, report: (error) => report('agents', error) })),
   ])
+  await facilitator?.stop()
   await prober.idle()
 }

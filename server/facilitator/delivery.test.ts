@@ -11,6 +11,8 @@ import { startBundler } from '../../test/bundler.ts'
 import { type Person, startChain } from '../../test/chain.ts'
 import { createDatabase } from '../../test/database.ts'
 import { listen, serveFacilitator } from '../../test/facilitator.ts'
+import type { Environment } from '../environment.ts'
+import { runWorker } from '../worker.ts'
 import type { Options } from './facilitator.ts'
 
 const [t, { db, ...database }] = await Promise.all([startChain(), createDatabase()])
@@ -59,6 +61,24 @@ describe('a slow transaction', () => {
     await mine()
     expect(await second.wait(pending)).toEqual({ ...pending, status: 'confirmed' })
     expect(await Token.balance(t, signer.address)).toBe(1_000_000_000n - 100_000n)
+  })
+
+  it("is seen to its end by the marketplace's worker, with no further request", async () => {
+    const [signer, placed, first] = await Promise.all([t.buyer(), order(), start()])
+    await t.test.setAutomine(false)
+    const { id } = await first.open({ signer }, placed)
+    await first.stop()
+    await mine()
+
+    const facilitatorKey = DevKeys.key(t.deployment, 'facilitator')
+    const env = { deployment: t.deployment, databaseUrl: database.url, facilitatorKey } as Environment
+    const stopping = new AbortController()
+    const worker = runWorker({ env, db, chain: t }, stopping.signal)
+    await expect
+      .poll(async () => (await db.relayJob.findUnique({ where: { id } }))?.status, patiently)
+      .toBe('confirmed')
+    stopping.abort()
+    await worker
   })
 
   it('is confirmed when a copy of it lands first', async () => {

@@ -204,7 +204,7 @@ describe('refusals', () => {
     await withFacilitator({ caps: { perCall: 100_000n } }, async (capped) => {
       await expect(capped.open({ signer }, await order())).rejects.toThrow('at most 100000 a call')
     })
-    await withFacilitator({ caps: { perOwnerDay: 900_000n } }, async (capped) => {
+    await withFacilitator({ caps: { perOwnerDay: 1_125_000n } }, async (capped) => {
       const orders = await Promise.all([order(), order(), order(), order(), order()])
       const results = await Promise.allSettled(orders.map((placed) => capped.open({ signer }, placed)))
       const refusals = results.flatMap((result) =>
@@ -220,11 +220,28 @@ describe('refusals', () => {
 
   it('leave an owner gas to revoke a key that used all of its own', async () => {
     const { account, key, owner } = await t.budget()
-    await withFacilitator({ caps: { perOwnerDay: 1_200_000n } }, async (capped) => {
+    await withFacilitator({ caps: { perOwnerDay: 1_500_000n } }, async (capped) => {
       const opening = async () => capped.open({ signer: key, account }, await order({ signer: key.address }))
       await opening()
       await expect(opening()).rejects.toThrow('used up')
       expect(await capped.revoke(owner, key.address)).toMatchObject({ status: 'confirmed' })
+    })
+  })
+
+  it("keep gas for revoking a working key when strangers have used up the day's", async () => {
+    const [{ key, owner }, signer] = [await t.budget(), await t.buyer()]
+    const day = Math.floor(Date.now() / 86_400_000)
+    const full = { day, payer: '*', gas: 800_000_000n }
+    await database.db.relayGas.upsert({
+      where: { day_payer: { day, payer: '*' } },
+      create: full,
+      update: full,
+    })
+    await withFacilitator({ caps: { perDay: 1_000_000_000n } }, async (capped) => {
+      await expect(capped.open({ signer }, await order())).rejects.toThrow('for everyone is used up')
+      await expect(capped.revoke(owner, person().address)).rejects.toThrow('for everyone is used up')
+      expect(await capped.revoke(owner, key.address)).toMatchObject({ status: 'confirmed' })
+      await expect(capped.revoke(owner, key.address)).rejects.toThrow('for everyone is used up')
     })
   })
 

@@ -16,6 +16,8 @@ export interface GasCaps {
 
 const dayMs = 86_400_000
 const keptDays = 30
+/** What is left of a daily cap once the reserve for revoking keys is set aside. */
+const unreserved = (cap: bigint): bigint => (cap * 4n) / 5n
 
 export function outcomeOf({ id, status, txHash, reason }: Job): Outcome {
   return { id, status, txHash: (txHash as Hex | null) ?? undefined, reason: reason ?? undefined }
@@ -25,7 +27,7 @@ export function outcomeOf({ id, status, txHash, reason }: Job): Outcome {
 export async function admit(
   db: Database,
   caps: GasCaps,
-  { subject, payer, gas, plan }: Allowed & { gas: bigint; plan: Plan },
+  { subject, payer, endsKey, gas, plan }: Allowed & { gas: bigint; plan: Plan },
 ): Promise<Job> {
   if (gas > caps.perCall) {
     throw new Refusal(422, `This needs ${gas} gas, and the facilitator pays at most ${caps.perCall} a call.`)
@@ -46,7 +48,7 @@ export async function admit(
           create: { day, payer, gas },
           update: { gas: { increment: gas } },
         })
-        if (used.gas > cap) {
+        if (used.gas > (endsKey ? cap : unreserved(cap))) {
           const next = 'It starts again at midnight UTC, and a wallet with ETH can pay its own.'
           throw new Refusal(429, `Today's sponsored gas ${whose} is used up. ${next}`)
         }

@@ -26,6 +26,8 @@ export interface Allowed {
   subject: string
   /** Whose daily gas it uses. */
   payer: Address
+  /** It takes a working key's power away, and so may use the gas that is kept for that. */
+  endsKey?: boolean
 }
 
 const notOurs = (): Refusal =>
@@ -109,8 +111,12 @@ export async function allowOperation(chain: Chain, operation: Accounts.Operation
     case 'reclaim':
     case 'creditRefunds':
     case 'grant':
-    case 'revoke':
       return { subject: `operation:${account}:${nonce}`, payer }
+    case 'revoke': {
+      // Any address can be revoked any number of times, but a working key only once.
+      const key = await Budgets.get(chain, account, args[0])
+      return { subject: `revoke:${account}:${args[0]}`, payer, endsKey: key && !key.revoked && !key.expired }
+    }
     default:
       throw notOurs()
   }
