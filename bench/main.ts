@@ -12,7 +12,9 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
 
   'paid-call': () => import('./suites/paid-call.ts'),
   client: () => import('./suites/client.ts'),
+  'x402-exact': () => import('./suites/x402-exact.ts'),
   bridge: () => import('./suites/bridge.ts'),
+  agents: () => import('./suites/agents.ts'),
 }
 
 const command = new Command('npm run bench --')

@@ -11,6 +11,7 @@ export type Reply =
 export interface Asked {
   key: string | null
   system: string
+  input: string
   tools: { name: string; description: string }[]
   /** The results of the last turn's calls. */
   results: string[]
@@ -118,9 +119,10 @@ function read(provider: Provider, headers: Headers, { system, tools = [], messag
     key: isAnthropic
       ? headers.get('x-api-key')
       : (headers.get('authorization')?.replace('Bearer ', '') ?? null),
-    system: isAnthropic ? (system?.[0].text ?? '') : messages[0].content,
+    system: isAnthropic ? (system?.[0]?.text ?? '') : (messages[0]?.content ?? ''),
+    input: (isAnthropic ? messages[0]?.content[0]?.text : messages[1]?.content) ?? '',
     tools: tools.map((tool) => tool.function ?? tool),
-    results: results.map(([, text]) => text),
+    results: results.map(([, text = '']) => text),
   }
 }
 
@@ -142,7 +144,7 @@ export async function serveModel(provider: Provider, script: (Reply | ((asked: A
       return refuse(400, String(error))
     }
     const next = script[asked.length - 1] ?? { status: 400, message: 'the script has ended' }
-    const reply = typeof next === 'function' ? next(asked[asked.length - 1]) : next
+    const reply = typeof next === 'function' ? next(asked.at(-1) as Asked) : next
     if ('status' in reply) return refuse(reply.status, reply.message)
     const [events, closing] = (provider === 'anthropic' ? anthropicEvents : openAiEvents)(reply)
     const headers = { 'content-type': 'text/event-stream' }

@@ -21,7 +21,7 @@ export interface TestNodeOptions extends Partial<Omit<NodeOptions, 'services'>> 
 }
 
 /** Lists services on the chain and starts a real node for them, in this process, on a free port. */
-export async function startTestNode(chain: TestChain, options: TestNodeOptions = {}) {
+export async function startTestNode(chain: Omit<TestChain, 'stop'>, options: TestNodeOptions = {}) {
   const {
     tools = demoTools,
     price = 1000n,
@@ -46,7 +46,7 @@ export async function startTestNode(chain: TestChain, options: TestNodeOptions =
     services: wanted.map(({ price: _price, ...service }, index) => ({
       tools,
       ...service,
-      id: services[index].id,
+      id: (services[index] as Service).id,
     })),
     folder: mkdtempSync(join(tmpdir(), 'farebox-node-')),
     token: 'a-token-for-the-tests',
@@ -56,7 +56,7 @@ export async function startTestNode(chain: TestChain, options: TestNodeOptions =
     settings: { drainSeconds: 1, ...rest.settings },
   }
   let node = await startNode(nodeOptions)
-  const [service] = services
+  const [service] = services as [Service]
   const bearer = { authorization: `Bearer ${nodeOptions.token}` }
 
   async function post(path: string, body: unknown, headers: Record<string, string> = {}) {

@@ -17,8 +17,7 @@ const longestAnswer = 1_000_000
 
 /** Takes a run as far as it can go now: to a question for its owner, or to its bill. */
 export async function attemptRun(workshop: Workshop, runId: string): Promise<void> {
-  const { db } = workshop
-  const hold = await takeHold(db, runId)
+  const hold = await takeHold(workshop.db, workshop.pool, runId)
   if (!hold) return
   try {
     await advance(workshop, hold)

@@ -1,3 +1,4 @@
+import type pg from 'pg'
 import { repeat } from '../../sdk/client/timing.ts'
 import type { Database, Prisma, Transaction } from '../database.ts'
 import type { AgentRun } from '../generated/client.ts'
@@ -22,8 +23,11 @@ export interface Hold {
   drop(): void
 }
 
+const renew = `UPDATE "AgentRun" SET "dueAt" = (now() AT TIME ZONE 'UTC') + interval '${leaseMs} ms'
+  WHERE id = $1 AND holder = $2 RETURNING cancelled`
+
 /** Undefined when another worker holds the run, or nothing is left to do. */
-export async function takeHold(database: Database, id: string): Promise<Hold | undefined> {
+export async function takeHold(database: Database, pool: pg.Pool, id: string): Promise<Hold | undefined> {
   const token = crypto.randomUUID()
   const [run] = await database.$queryRaw<AgentRun[]>`
     UPDATE "AgentRun" SET holder = ${token}, attempts = attempts + 1, revision = revision + 1,
@@ -35,9 +39,7 @@ export async function takeHold(database: Database, id: string): Promise<Hold | u
   if (run.cancelled) cancelling.abort()
 
   const drop = repeat(1000, async () => {
-    const [held] = await database.$queryRaw<{ cancelled: boolean }[]>`
-      UPDATE "AgentRun" SET "dueAt" = localtimestamp + ${leaseMs} * interval '1 ms'
-      WHERE id = ${id} AND holder = ${token} RETURNING cancelled`
+    const [held] = (await pool.query({ name: 'renew lease', text: renew, values: [id, token] })).rows
     if (held?.cancelled) cancelling.abort()
   })
 

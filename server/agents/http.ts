@@ -1,12 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto'
 import { TRPCError } from '@trpc/server'
 import { getHTTPStatusCodeFromError } from '@trpc/server/http'
+import type { Address } from 'viem'
 import * as z from 'zod'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import type { Resources } from '../context.ts'
+import { units } from '../database.ts'
 import type { Agent } from '../generated/client.ts'
-import { type RunUpdate, watchRun } from './run-view.ts'
+import { glance } from './glance.ts'
+import { ownRun } from './run-view.ts'
 import { noSuchRun, startRun } from './runs.ts'
 import { longestInput } from './spec.ts'
 
@@ -40,20 +43,20 @@ export async function handleRuns(
     }
     const id = run ?? (await start(resources, request, agent))
 
-    let latest: RunUpdate | undefined
-    for await (latest of watchRun(db, id, AbortSignal.timeout(Math.ceil(wait * 1000)))) {
-      if (latest.state === 'ended' || latest.state === 'waiting') break
+    for (const deadline = Date.now() + wait * 1000; Date.now() < deadline && !request.signal.aborted; ) {
+      const { state = 'ended' } = (await glance(db, id)) ?? {}
+      if (state === 'ended' || state === 'waiting') break
     }
-    if (!latest) throw noSuchRun()
-    const { state, outcome, answer, spent } = latest
+    const { state, outcome, spent, ...row } = await ownRun(db, agent.owner as Address, id)
+    const answer: string | undefined = row.answer ? JSON.parse(row.answer) : undefined
     const said = outcome === 'succeeded' ? { answer } : { problem: answer || undefined }
     return Response.json(
       {
         id,
         state,
-        outcome,
+        outcome: outcome ?? undefined,
         ...said,
-        spent: Amount.toDecimal(spent),
+        spent: Amount.toDecimal(units(spent)),
         page: `${env.origin}/agents/runs/${id}`,
       },
       {

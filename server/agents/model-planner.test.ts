@@ -82,6 +82,7 @@ describe.each<Provider>(['anthropic', 'openai-compatible'])('%s', (provider) => 
     expect(callsOf(run).map(({ state }) => state)).toEqual(['refused', 'refused', 'refused', 'done', 'done'])
     const { asked } = agent
     expect(asked.map(({ key }) => key)).toEqual(Array(8).fill(apiKey))
+    expect(asked[1].input).toBe('How many words?')
     expect(asked[1].system).toContain('Be brief.')
     expect(asked[1].tools.map(({ name }) => name)).toEqual(['search_tools', named('echo'), named('odd')])
     expect(asked[1].tools[2].description).toContain('Its input schema: {')

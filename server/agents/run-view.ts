@@ -1,7 +1,7 @@
 import type { Address } from 'viem'
-import { pause } from '../../sdk/client/timing.ts'
 import { type Database, type Prisma, units } from '../database.ts'
 import type { AgentRun, StepState } from '../generated/client.ts'
+import { glance } from './glance.ts'
 import { noSuchRun } from './runs.ts'
 import type { BillLine } from './settlement.ts'
 import { fromFile } from './spec.ts'
@@ -81,16 +81,11 @@ export function runHeading(run: AgentRun): {
  * whichever worker has the run, and after a reload.
  */
 export async function* watchRun(db: Database, id: string, signal?: AbortSignal): AsyncGenerator<RunUpdate> {
-  for (let seen = -1; seen < 0 || !signal?.aborted; ) {
-    const row = await db.agentRun.findFirst({
-      where: { id, revision: { gt: seen } },
-      select: { ...summary, answer: true, bill: true, revision: true, dueAt: true },
-    })
-    if (!row) {
-      if (seen < 0) return
-      await pause(200, signal)
-      continue
-    }
+  for (let seen = -1; !signal?.aborted; ) {
+    if (seen >= 0 && (await glance(db, id))?.revision === seen) continue
+    const select = { ...summary, answer: true, bill: true, revision: true, dueAt: true }
+    const row = await db.agentRun.findUnique({ where: { id }, select })
+    if (!row) return
     const { answer, bill, revision, dueAt, ...rest } = row
     const steps = await db.agentStep.findMany({
       where: { runId: id, revision: { gt: seen } },
@@ -105,7 +100,6 @@ export async function* watchRun(db: Database, id: string, signal?: AbortSignal):
       steps: steps.map((step) => ({ ...step, cost: units(step.cost), detail: JSON.parse(step.detail) })),
     }
     if (!dueAt) return
-    await pause(100, signal)
   }
 }
 

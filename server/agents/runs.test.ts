@@ -8,9 +8,12 @@ import * as Chain from '../../sdk/chain/Chain.ts'
 import * as Ratings from '../../sdk/chain/Ratings.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import { sendRevocation } from '../../sdk/client/node-authority.ts'
+import * as McpScope from '../../sdk/protocol/McpScope.ts'
 import { callsOf, startAgents, toolOf } from '../../test/agents.ts'
+import { person } from '../../test/chain.ts'
 import { grant, newKey } from '../../test/delegation.ts'
 import { scriptedTools } from '../../test/scripted-tools.ts'
+import { saveGrant } from '../delegations/grants.ts'
 
 const market = await startAgents()
 afterAll(market.stop)
@@ -206,6 +209,16 @@ describe('the owner', () => {
       bill: [{ paid: '1000' }],
     })
     expect([script.count('after'), await agent.outlay()]).toEqual([0, 1000n])
+  })
+
+  test('joins a delegation to the key, and the agent pays only once it has that one', async () => {
+    const agent = await market.agent({ steps: [...echoes(1), act('outside')] }, { grant: false })
+    const scopes = [McpScope.grant({ server: node.service.endpoint, tool: 'echo' })]
+    const { wire, delegationId } = grant({ agent: { ...newKey(), address: agent.bitcoinAddress }, scopes })
+    await chain.budget({ owner: agent.owner, key: { ...person(), address: agent.key }, delegationId })
+    expect((await agent.run()).answer).toContain('a delegation that the agent lacks')
+    await saveGrant(db, agent.owner.address, { chain: wire, name: 'Echo only', key: agent.key })
+    expect(await agent.run()).toMatchObject({ answer: expect.stringContaining('outside the'), spent: 1000n })
   })
 
   test('revokes the delegation mid-run', async () => {

@@ -1,5 +1,6 @@
 import type * as Market from '../../sdk/protocol/Market.ts'
 import { understand } from '../catalogue/query.ts'
+import { wordsOf } from '../catalogue/words.ts'
 import { type Database, Prisma } from '../database.ts'
 
 const unrated = 70
@@ -27,5 +28,10 @@ export async function shortlist(
       WITH ORDINALITY AS k("serviceId", name, place) LEFT JOIN "Tool" t USING ("serviceId", name) ORDER BY place`
   const most = Math.max(...rows.map(({ words }) => words ?? 0))
   if (most * 2 <= query.each.length) return []
-  return tools.filter((_tool, index) => rows[index]?.words === most).sort((a, b) => worth(b) - worth(a))
+  // Of two tools with the same words, "HTML to Markdown" means the one that has them in that order.
+  const isQuoted = ({ name }: Market.Tool): number =>
+    Number(wordsOf(description).join(' ').includes(wordsOf(name).join(' ')))
+  return tools
+    .filter((_tool, index) => rows[index]?.words === most)
+    .sort((a, b) => worth(b) - worth(a) || isQuoted(b) - isQuoted(a))
 }

@@ -2,6 +2,7 @@
 
 import { useInfiniteQuery, useMutation } from '@tanstack/react-query'
 import { Play } from 'lucide-react'
+import Link from 'next/link'
 import { useRouter } from 'next/navigation'
 import { type ReactNode, useState } from 'react'
 import * as Amount from '../../../sdk/protocol/Amount.ts'
@@ -12,7 +13,7 @@ import { Card } from '../../_ui/card.tsx'
 import { Empty } from '../../_ui/empty.tsx'
 import { TextArea } from '../../_ui/field.tsx'
 import { Loaded, ShowMore } from '../../_ui/loaded.tsx'
-import { type Column, NameCell, Table } from '../../_ui/table.tsx'
+import { type Column, Table } from '../../_ui/table.tsx'
 import { Time } from '../../_ui/time.tsx'
 import { RunBadge, triggers } from '../run-badge.tsx'
 import type { AgentProps } from './overview.tsx'
@@ -69,9 +70,9 @@ const columns: Column<RunSummary>[] = [
   {
     header: 'Started',
     cell: ({ id, createdAt }) => (
-      <NameCell href={`/agents/runs/${id}`}>
+      <Link href={`/agents/runs/${id}`} prefetch={false} className="link">
         <Time value={createdAt} />
-      </NameCell>
+      </Link>
     ),
   },
   { header: 'How', wide: true, cell: ({ trigger }) => triggers[trigger] },

@@ -70,7 +70,7 @@ export function CallBody(props: Props): ReactNode {
   })
   return (
     <>
-      <details open={state === 'asking'} className="text-[13px]">
+      <details id={key} open={state === 'asking'} className="text-[13px]">
         <summary className="w-fit text-muted">Arguments</summary>
         <div className="mt-2">
           {whole.data ? (

@@ -34,7 +34,7 @@ function Outcome({ run: { outcome, answer = '', spent } }: { run: RunUpdate }): 
     return (
       <Notice tone="bad" title="The run failed">
         <p>{answer}</p>
-        {spent > 0n && <p>Its other calls cost {Amount.format(spent)}.</p>}
+        {spent > 0n && <p>Its calls cost {Amount.format(spent)}.</p>}
       </Notice>
     )
   }
@@ -51,6 +51,7 @@ function Outcome({ run: { outcome, answer = '', spent } }: { run: RunUpdate }): 
 
 function Progress({ run, heading }: { run: RunUpdate; heading: Heading }): ReactNode {
   const { trigger, createdAt, endedAt, spent, steps } = run
+  const asking = steps.find(({ state }) => state === 'asking')
   return (
     <>
       <Stats>
@@ -72,6 +73,14 @@ function Progress({ run, heading }: { run: RunUpdate; heading: Heading }): React
           <Time value={createdAt} />
         </Stat>
       </Stats>
+      {asking && (
+        <Notice tone="warn" title="It is waiting for you">
+          <a href={`#${asking.key}`} className="link">
+            Approve or decline its call
+          </a>
+          , for {Amount.format(asking.cost)}.
+        </Notice>
+      )}
       <Outcome run={run} />
       <Timeline run={run} input={heading.input} />
       {run.bill && <Bill lines={run.bill} />}

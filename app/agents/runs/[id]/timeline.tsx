@@ -129,7 +129,7 @@ export function Timeline({ run, input }: { run: RunUpdate; input: string }): Rea
   const wait = waits[run.state]
   return (
     <Card title="Steps" description="Results are the sellers' own words.">
-      <ol aria-label="Steps">
+      <ol aria-label="Steps" className="[&_pre]:max-h-52">
         <Entry mark={[LogIn, 'neutral', 'Start']} title={input ? 'Input' : 'No input'}>
           {input && (
             <Snippet wrap label="the input">
