@@ -22,7 +22,9 @@ export default defineConfig({
   use: {
     actionTimeout: 45_000,
     viewport: { width: 1280, height: 900 },
-    launchOptions: { executablePath: chromium },
+    // With no GPU, emulating one and animating spinners would take most of the run's time.
+    launchOptions: { executablePath: chromium, args: ['--disable-gpu', '--disable-software-rasterizer'] },
+    contextOptions: { reducedMotion: 'reduce' },
     screenshot: 'only-on-failure',
   },
 })

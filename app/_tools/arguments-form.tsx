@@ -2,7 +2,15 @@
 
 import { type ReactNode, type SubmitEvent, useState } from 'react'
 import { SelectField, TextArea, TextField } from '../_ui/field.tsx'
-import { fromText, type Parameter, parametersOf, type Reading, readJson, toText } from './parameters.ts'
+import {
+  fromText,
+  type Parameter,
+  parametersOf,
+  type Reading,
+  readJson,
+  toText,
+  valueLabel,
+} from './parameters.ts'
 
 function ParameterField({
   parameter,
@@ -38,7 +46,7 @@ function ParameterField({
       <option value="">{required ? 'Choose…' : 'Not set'}</option>
       {choices.map((choice, index) => (
         <option key={JSON.stringify(choice)} value={index}>
-          {typeof choice === 'string' ? choice : JSON.stringify(choice)}
+          {valueLabel(choice)}
         </option>
       ))}
     </SelectField>

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { fromText, parametersOf, sampleArguments, toText } from './parameters.ts'
+import { fromText, parametersOf, sampleArguments, toText, valueLabel } from './parameters.ts'
 
 const only = (field: unknown, required = true) =>
   parametersOf({ type: 'object', properties: { x: field }, required: required ? ['x'] : [] })?.[0] ??
@@ -27,6 +27,13 @@ describe('a schema as fields', () => {
     [null],
   ])('schema %# has no form', (schema) => {
     expect(parametersOf(schema)).toBeUndefined()
+  })
+
+  test("a seller's endless words are cut short", () => {
+    const long = 'W'.repeat(20_000)
+    const { type, description } = only({ type: long, description: long })
+    expect([type.length, description?.length, valueLabel(long).length]).toEqual([80, 600, 80])
+    expect(parametersOf({ type: 'object', properties: { [long]: {} } })).toBeUndefined()
   })
 
   test("a sample prefers the seller's example, and leaves optional arguments out", () => {

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { plainText } from '../../sdk/client/plain-text.ts'
 
 /** One argument of a tool, as far as a form or a table can show it. */
 export interface Parameter {
@@ -15,6 +16,15 @@ export interface Parameter {
 }
 
 const mostParameters = 50
+
+// A browser takes seconds to wrap one word of thousands of letters, so a seller's text is cut short.
+const longestName = 128
+const longestDescription = 600
+
+/** A choice or a default, for reading. */
+export function valueLabel(value: unknown): string {
+  return plainText(typeof value === 'string' && value.trim() ? value : JSON.stringify(value), 80)
+}
 
 /** A seller's schema may be invalid anywhere, so each keyword that makes no sense is dropped alone. */
 function lenient<Schema extends z.ZodType>(schema: Schema): z.ZodCatch<z.ZodOptional<Schema>> {
@@ -36,7 +46,7 @@ const property = z
 
 const form = z.object({
   type: z.literal('object'),
-  properties: z.record(z.string(), property).default({}),
+  properties: z.record(z.string().max(longestName), property).default({}),
   required: lenient(z.array(z.string())),
   oneOf: z.never().optional(),
   anyOf: z.never().optional(),
@@ -61,9 +71,9 @@ export function parametersOf(schema: unknown): Parameter[] | undefined {
     return {
       name,
       kind: choices.length > 0 ? 'choice' : (kinds.get(type) ?? 'json'),
-      type: type === 'array' && items ? `list of ${items}` : type,
+      type: plainText(type === 'array' && items ? `list of ${items}` : type, 80),
       required: data.required?.includes(name) ?? false,
-      description: field.description,
+      description: field.description && plainText(field.description, longestDescription),
       choices,
       fallback: field.default,
       example: field.examples?.[0],

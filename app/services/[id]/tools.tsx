@@ -1,7 +1,7 @@
 import { ChevronRight } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type * as Wire from '../../../sdk/protocol/Wire.ts'
-import { type Parameter, parametersOf } from '../../_tools/parameters.ts'
+import { type Parameter, parametersOf, valueLabel } from '../../_tools/parameters.ts'
 import { JsonSnippet } from '../../_tools/tool-result.tsx'
 import { Badge } from '../../_ui/badge.tsx'
 import { Card } from '../../_ui/card.tsx'
@@ -20,10 +20,8 @@ function Parameters({ parameters }: { parameters: Parameter[] }): ReactNode {
           </dt>
           <dd className="text-muted">
             {description}
-            {choices.length > 0 &&
-              type !== 'boolean' &&
-              ` One of ${choices.map((choice) => JSON.stringify(choice)).join(', ')}.`}
-            {fallback !== undefined && ` By default ${JSON.stringify(fallback)}.`}
+            {choices.length > 0 && type !== 'boolean' && ` One of: ${choices.map(valueLabel).join(', ')}.`}
+            {fallback !== undefined && ` Default: ${valueLabel(fallback)}.`}
           </dd>
         </div>
       ))}
