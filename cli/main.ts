@@ -12,6 +12,7 @@ import { registerNode } from './commands/node.ts'
 import { registerRevoke } from './commands/revoke.ts'
 import { registerScope } from './commands/scope.ts'
 import { registerSearch } from './commands/search.ts'
+import { registerSell } from './commands/sell.ts'
 import { registerSessions } from './commands/sessions.ts'
 import { registerSubscope } from './commands/subscope.ts'
 import { registerUp } from './commands/up.ts'
@@ -25,6 +26,7 @@ await runProgram([
   registerUp,
   registerDemo,
   registerWorker,
+  registerSell,
   registerNode,
   registerConnect,
   registerMcp,

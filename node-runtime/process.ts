@@ -5,11 +5,15 @@ import { createLogger } from './log.ts'
 import type { NodeOptions } from './options.ts'
 
 /** Runs a node as this process's one job. It drains on SIGINT or SIGTERM, and rejects if its store breaks. */
-export async function runUntilSignal(options: NodeOptions & ListenOptions): Promise<void> {
+export async function runUntilSignal(
+  options: NodeOptions & ListenOptions,
+  onListening?: () => void,
+): Promise<void> {
   const log = options.log ?? createLogger()
   const node = await startNode({ ...options, log })
   collectDefaultMetrics({ register: node.metrics, eventLoopMonitoringPrecision: 100 })
   log.info({ url: node.url, services: options.services.map(({ id }) => `${id}`) }, 'node is listening')
+  onListening?.()
   // Stays on after the first signal, as a terminal and a supervisor may each send one.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {})
   const cause = await Promise.race([node.broken, once(process, 'SIGINT'), once(process, 'SIGTERM')])

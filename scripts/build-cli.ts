@@ -7,6 +7,8 @@ await build({
   // Those that run as processes of their own are found by `programAt`.
   entryPoints: [
     'cli/main.ts',
+    // `farebox/node`. It shares this build's chunks, so a tool module's `ToolError` is the node's own.
+    'node-runtime/index.ts',
     'cli/stack/node-main.ts',
     'cli/stack/relay-main.ts',
     'node-runtime/packs/pack-worker.ts',

@@ -6,16 +6,16 @@ export function registerNode(program: Command): void {
     .command('node')
     .description("Run a seller's node from its config file.")
     .option('-c, --config <file>', "the node's config file", 'farebox-node.json')
+    .option('--retire', 'serve nothing: settle every session that the stopped node holds, and exit')
     .addHelpText('after', '\nExample:\n  FAREBOX_HOT_KEY=0x… farebox node --config farebox-node.json')
-    .action(async ({ config }: { config: string }) => {
+    .action(async ({ config, retire }: { config: string; retire?: true }) => {
       if (!existsSync(config)) {
         throw new Error(
-          `There is no ${config}. docs/node.md shows how to write one; \`farebox up\` runs a demo node.`,
+          `There is no ${config}. \`farebox sell\` writes one; \`farebox up\` runs a demo node.`,
         )
       }
-      const { loadNodeConfig } = await import('../../node-runtime/config.ts')
-      const { runUntilSignal } = await import('../../node-runtime/process.ts')
-      await runUntilSignal(await loadNodeConfig(config, process.env))
+      const { retireNode, runNode } = await import('../sell/run-node.ts')
+      await (retire ? retireNode(config, process.env) : runNode(config, process.env))
       // A tool may have left a timer or a socket open.
       process.exit(0)
     })

@@ -8,15 +8,17 @@ export interface McpUpstreamOptions {
   url: string
   /** Sent with every request. */
   headers?: Record<string, string>
+  /** Withheld from buyers and the log, beside the headers whose names show them to be secret. */
+  secrets?: string[]
   /** The only way out of the process. */
   fetch: typeof fetch
   log: Logger
 }
 
 /** A remote MCP server over Streamable HTTP, of the stateless revision or an earlier one. */
-export function mcpUpstream({ url, headers = {}, fetch, log }: McpUpstreamOptions): Upstream {
+export function mcpUpstream({ url, headers = {}, secrets = [], fetch, log }: McpUpstreamOptions): Upstream {
   return new Upstream({
-    secrets: [...secretsAmong(Object.entries(headers)), ...secretsInUrl(url)],
+    secrets: [...secrets, ...secretsAmong(Object.entries(headers)), ...secretsInUrl(url)],
     relistMs: 60_000,
     log,
     async connect(events) {

@@ -11,6 +11,8 @@ import { assertKnownSchemes, secretsOf } from './security.ts'
 export interface OpenApiUpstreamOptions extends ApiOptions {
   /** Of the document. */
   url: string
+  /** Withheld from buyers and the log, beside the credentials. */
+  secrets?: string[]
   /** The only way out of the process: for the document, its references and every call. */
   fetch: typeof fetch
   /** Reads `file:` URLs, for a document on the seller's own disk. Without it, no file can be reached. */
@@ -24,6 +26,7 @@ const documentMs = 30_000
 export function openApiUpstream(options: OpenApiUpstreamOptions): Upstream {
   const { url, baseUrl = '', headers = {}, fetch, readFile, log } = options
   const secrets = [
+    ...(options.secrets ?? []),
     ...secretsOf(options),
     ...secretsAmong(Object.entries(headers)),
     ...[url, baseUrl].flatMap(secretsInUrl),
