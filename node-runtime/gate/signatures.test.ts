@@ -34,7 +34,7 @@ const forms: Record<string, (signature: Hex) => string> = {
   padded: (signature) => `${signature}00`,
 }
 
-test('invariant 5: whatever voucher the node accepts, the contract settles', async () => {
+test('whatever voucher the node accepts, the contract settles', async () => {
   const [buyer, pinned] = [await chain.buyer(), person()]
   const attempt = fc.record({
     signer: fc.constantFrom(pinned, pinned, pinned, buyer),

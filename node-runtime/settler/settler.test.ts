@@ -133,7 +133,7 @@ describe('POST /settle', () => {
     expect(await settledFor(unasked)).toBe('open')
   })
 
-  test('invariant 13: no tool starts after closing, and exactly what ran is settled', async () => {
+  test('no tool starts after closing, and exactly what ran is settled', async () => {
     const script = scriptedTools()
     await start({}, { tools: script.tools })
     const property = fc.asyncProperty(
