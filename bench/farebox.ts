@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import getPort from 'get-port'
 import { hexToBytes } from 'viem'
+import type { Source } from '../node-runtime/upstreams/source.ts'
 import type { Service } from '../sdk/protocol/Service.ts'
 import type { Session } from '../sdk/protocol/Session.ts'
 import * as Voucher from '../sdk/protocol/Voucher.ts'
@@ -21,8 +22,8 @@ export interface FareboxNode extends ServerProcess {
   restart(): Promise<void>
 }
 
-/** `farebox node` as it ships, with default settings, selling the demo tools at $0.001 on a real chain. */
-export async function startFareboxNode(chain: TestChain): Promise<FareboxNode> {
+/** `farebox node` as it ships, with default settings, selling the demo tools or an upstream's `echo` at $0.001 on a real chain. */
+export async function startFareboxNode(chain: TestChain, upstream?: Source): Promise<FareboxNode> {
   const port = await getPort({ host: '127.0.0.1' })
   const service = await chain.service({ endpoint: `http://127.0.0.1:${port}/mcp` })
   const folder = await mkdtemp(join(tmpdir(), 'farebox-bench-'))
@@ -33,7 +34,10 @@ export async function startFareboxNode(chain: TestChain): Promise<FareboxNode> {
     JSON.stringify({
       deployment: 'deployment.json',
       port,
-      services: [{ id: `${service.id}`, tools: 'demo' }],
+      upstreams: upstream && { sold: upstream },
+      services: [
+        { id: `${service.id}`, ...(upstream ? { upstream: 'sold', tools: ['echo'] } : { tools: 'demo' }) },
+      ],
     }),
   )
   const token = randomUUID()

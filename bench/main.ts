@@ -14,6 +14,7 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   client: () => import('./suites/client.ts'),
   'x402-exact': () => import('./suites/x402-exact.ts'),
   bridge: () => import('./suites/bridge.ts'),
+  sell: () => import('./suites/sell.ts'),
   agents: () => import('./suites/agents.ts'),
 }
 

@@ -69,8 +69,31 @@ const services = [{ id: 1, tools: 'demo' }]
 
 test.each([
   ['{\n"port": 1\n"host": ""}', /farebox-node.json: line 3 is not JSON: comma expected/],
-  [Buffer.from('\uFEFF{}', 'utf16le'), /Save it as UTF-8/],
-  [{ services, prot: 1 }, /Unrecognized key: "prot"/],
+  [Buffer.from('{}', 'utf16le'), /Save it as UTF-8/],
+  [{ services, prot: 1 }, /there is no field "prot". Remove it, or use one of: .*port/],
+  [{ services, port: '8546' }, /farebox-node.json: \n {2}port: write it as a number without quotes/],
+  [
+    { services: [{ id: 1, upstream: 'b', tools: [] }], upstreams: { a: { command: 'a' } } },
+    /services\[0\].upstream: there is no "b". Name one of "upstreams": a/,
+  ],
+  [
+    { services, upstreams: { a: { command: 'a', url: 'https://a.test' } } },
+    /upstreams.a: give exactly one of/,
+  ],
+  [
+    {
+      services: [{ id: 1, upstream: 'a', tools: ['t'] }],
+      upstreams: { a: { command: 'a', env: { K: { secret: 'KEY' } } } },
+    },
+    /upstreams.a.env.K: KEY is not set. Put it in/,
+  ],
+  [
+    {
+      services: [{ id: 1, upstream: 'a', tools: ['t'] }],
+      upstreams: { a: { command: 'a', env: { K: { secret: 'FAREBOX_HOT_KEY' } } } },
+    },
+    /is the node's own/,
+  ],
   [{ services, version: 2 }, /version: this Farebox reads version 1/],
   [{ services, settings: { creditPerNode: '1,000' } }, /settings.creditPerNode: .*ambiguous/],
   [{ services, settings: { toolTimeoutSeconds: 9999 } }, /less than settleMarginSeconds/],

@@ -135,6 +135,7 @@ export async function loadNodeConfig(path: string, env: NodeJS.ProcessEnv): Prom
     }),
     upstreams: [...upstreams.values()],
     folder,
+    databaseUrl: databaseUrlIn(env),
     token,
     port,
     host,
@@ -143,8 +144,25 @@ export async function loadNodeConfig(path: string, env: NodeJS.ProcessEnv): Prom
   }
 }
 
+/** Where a config's node keeps its data. Nothing is started. */
+export async function locateStore(
+  path: string,
+  env: NodeJS.ProcessEnv,
+): Promise<Pick<NodeOptions, 'folder' | 'databaseUrl'>> {
+  const { data } = await readConfigFile(path, nodeConfigSchema)
+  return { folder: resolve(dirname(path), data), databaseUrl: databaseUrlIn(env) }
+}
+
+function databaseUrlIn(env: NodeJS.ProcessEnv): string | undefined {
+  return env.FAREBOX_NODE_DATABASE_URL?.trim() || undefined
+}
+
 /** A private key from the variable, or else from the file. */
-export function readKey(variable: string, file: string | undefined, env: Partial<NodeJS.ProcessEnv>): Hex | undefined {
+export function readKey(
+  variable: string,
+  file: string | undefined,
+  env: Partial<NodeJS.ProcessEnv>,
+): Hex | undefined {
   const text = env[variable] || (file && readText(file))
   if (text === undefined) return undefined
   const [, digits] = /^(?:0x)?([0-9a-f]{64})$/i.exec(text.trim()) ?? []

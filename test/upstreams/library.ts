@@ -1,0 +1,34 @@
+import { once } from 'node:events'
+import { readFileSync } from 'node:fs'
+import { createServer, type IncomingHttpHeaders } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { text } from 'node:stream/consumers'
+import { fileURLToPath } from 'node:url'
+
+export const libraryFile = fileURLToPath(new URL('library.yaml', import.meta.url))
+export const libraryKey = 'lib/key+8f3a77'
+
+/** The API that library.yaml describes. A book whose id is a number answers with that status. */
+export async function startLibrary() {
+  const documents = new Map([['/openapi.yaml', readFileSync(libraryFile, 'utf8')]])
+  const requests: { method?: string; url: string; headers: IncomingHttpHeaders; body: string }[] = []
+  const server = createServer(async (request, response) => {
+    const { method, url = '', headers } = request
+    if (documents.has(url)) return void response.end(documents.get(url))
+    const body = await text(request)
+    requests.push({ method, url, headers, body })
+    const { pathname, searchParams } = new URL(url, 'http://library')
+    const isKnown = headers.authorization || searchParams.get('api_key') === libraryKey
+    const status = isKnown ? Number(/\/(\d{3})$/.exec(pathname)?.[1] ?? 200) : 401
+    if (pathname.endsWith('/cover')) return void response.setHeader('content-type', 'image/png').end('png')
+    response.writeHead(status, { 'content-type': 'application/json' })
+    response.end(JSON.stringify({ title: 'Trial and error', self: url, body }))
+  }).listen(0, '127.0.0.1')
+  await once(server, 'listening')
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    documents,
+    requests,
+    stop: () => server.close().closeAllConnections(),
+  }
+}
