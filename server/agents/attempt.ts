@@ -13,7 +13,6 @@ import { Stop } from './stop.ts'
 import type { Workshop } from './workshop.ts'
 
 const mostAttempts = 8
-const longestAnswer = 1_000_000
 
 /** Takes a run as far as it can go now: to a question for its owner, or to its bill. */
 export async function attemptRun(workshop: Workshop, runId: string): Promise<void> {
@@ -58,11 +57,11 @@ async function advance(workshop: Workshop, hold: Hold): Promise<void> {
         'failed',
         `The run was given up after ${mostAttempts} attempts: its workers died, or could not reach the chain.`,
       ]
-      await hold.write({ state: 'settling', outcome, answer: JSON.stringify(answer.slice(0, longestAnswer)) })
+      await hold.write({ state: 'settling', outcome, answer: JSON.stringify(answer) })
     }
     await settleRun(workshop, hold, log, purse)
   } finally {
-    purse?.client.stop()
+    purse?.stop()
   }
 }
 

@@ -15,5 +15,6 @@ export async function delegationOf(
   const imported = agent.delegation ? DelegationChain.verify(crypto, JSON.parse(agent.delegation)) : undefined
   if (!named || imported?.root.id === named.slice(2)) return imported
   const kept = await grantFor(db, named.slice(2), agent.bitcoinAddress)
-  return kept && DelegationChain.verify(crypto, kept)
+  // It may have scopes that no node takes. Its page must still show, and the stamper says what is wrong.
+  return kept && DelegationChain.verify(crypto, kept, 'permissive')
 }

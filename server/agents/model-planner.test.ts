@@ -5,11 +5,12 @@ import { toolName } from '../../sdk/bridge/tool-name.ts'
 import * as McpScope from '../../sdk/protocol/McpScope.ts'
 import { callsOf, startAgents, toolOf } from '../../test/agents.ts'
 import { grant, newKey } from '../../test/delegation.ts'
+import { listen } from '../../test/facilitator.ts'
 import { type Asked, type Provider, type Reply, serveModel } from '../../test/model-server.ts'
 import { scriptedTools } from '../../test/scripted-tools.ts'
 import type { Draft } from './spec.ts'
 
-const market = await startAgents({ 'model.test': ['127.0.0.1'], 'mixed.test': ['127.0.0.1', '192.0.2.1'] })
+const market = await startAgents({ 'model.test': ['127.0.0.1'] })
 afterAll(market.stop)
 afterEach(() => expect(market.errors.splice(0)).toEqual([]))
 const script = scriptedTools()
@@ -30,11 +31,10 @@ async function modelAgent(
   provider: Provider,
   replies: Parameters<typeof serveModel>[1],
   draft: Partial<Draft> = {},
-  host = 'model.test',
 ) {
   const [model, owner] = await Promise.all([serveModel(provider, replies), market.chain.buyer()])
   onTestFinished(model.stop)
-  const url = ` ${model.url.replace('127.0.0.1', host)}/ `
+  const url = ` ${model.url.replace('127.0.0.1', 'model.test')}/ `
   const modelId = await market
     .as(owner.address)
     .models.add({ provider, url, name: 'm', apiKey: `${apiKey}\n` })
@@ -176,13 +176,19 @@ test("a seller's text reaches the model bounded, and can't pass for Farebox's", 
 })
 
 test("a user's URL goes through the guard, and the marketplace's own model is used with no key", async () => {
-  const guarded = await modelAgent('openai-compatible', [{ text: 'Reached.' }], {}, 'mixed.test')
-  expect((await guarded.run()).answer).toContain('its address is not public')
-  expect(guarded.asked).toEqual([])
-  const model = { provider: 'anthropic' as const, name: 'm', apiKey: '' }
-  await expect(guarded.api.models.add({ ...model, url: 'ftp://model.test' })).rejects.toThrow(
-    'not an https URL',
+  const hidden = await serveModel('anthropic', [{ text: 'Reached.' }])
+  const detour = await listen(async () => Response.redirect(`${hidden.url}/v1/messages`, 307))
+  for (const server of [hidden, detour]) onTestFinished(server.stop)
+  const owner = await market.chain.buyer()
+  const add = (url: string) =>
+    market.as(owner.address).models.add({ provider: 'anthropic', url, name: 'm', apiKey })
+  await expect(add(detour.url.replace('http', 'ftp'))).rejects.toThrow('not an https URL')
+  const guarded = await market.agent(
+    { planner: 'model', instructions: 'Greet.' },
+    { owner, modelId: await add(detour.url) },
   )
+  expect((await guarded.run()).answer).toContain('redirects are not followed')
+  expect(hidden.asked).toEqual([])
 
   const local = await serveModel('openai-compatible', [{ text: 'Hello.' }])
   onTestFinished(local.stop)

@@ -68,12 +68,17 @@ async function think(run: Run, key: string, line: Line, messages: ModelMessage[]
   const bounds = { ...(await run.bounds()), left: spec.runCap }
   const tools = [...run.tools.values()].filter((tool) => !refusalOf(tool, bounds)).slice(0, mostListed)
   const detail = { kind: 'model' as const, at: Date.now(), text: '', tokens: undefined }
-  await log.save<ModelStep>({ key, state: 'running', cost: 0n, detail, data: null })
   const prompt = { system: systemPrompt(spec), messages, tools: toolSet(tools, spec.mayFind) }
-  const turn = await askModel(line, prompt).catch(async (error: unknown) => {
+  // Only the page needs to know that the turn has begun, so the model doesn't wait for that to be stored.
+  const begun = log.save<ModelStep>({ key, state: 'running', cost: 0n, detail, data: null })
+  const [stored, answered] = await Promise.allSettled([begun, askModel(line, prompt)])
+  if (stored.status === 'rejected') throw stored.reason
+  if (answered.status === 'rejected') {
+    // If the turn was aborted, this says why.
     await run.bounds()
-    throw error
-  })
+    throw answered.reason
+  }
+  const turn = answered.value
   const { text, calls, tokens } = turn
   await log.save<ModelStep>({
     key,

@@ -9,6 +9,7 @@ import type { Agent } from '../generated/client.ts'
 import { unseal } from '../secrets.ts'
 import { delegationOf } from './delegation.ts'
 import { postgresJournal } from './journal.ts'
+import { watchKey } from './key-watch.ts'
 import { Stop } from './stop.ts'
 import type { Workshop } from './workshop.ts'
 
@@ -20,9 +21,8 @@ export interface Purse {
   limits(): Promise<Budgets.Limits>
   /** Whether the agent's other runs hold money that they will give back. */
   isLentOut(): Promise<boolean>
+  stop(): void
 }
-
-const freshMs = 1000
 
 export async function openPurse(workshop: Workshop, agent: Agent, runId: string): Promise<Purse> {
   const { env, db, chain, crypto } = workshop
@@ -30,8 +30,7 @@ export async function openPurse(workshop: Workshop, agent: Agent, runId: string)
   const secret = (column: 'sessionSecret' | 'bitcoinSecret'): string =>
     unseal(env, ['Agent', agent.id, column], agent[column])
 
-  let reading = { at: Date.now(), terms: Budgets.terms(chain, account, key) }
-  const named = (await reading.terms)?.limits.delegationId
+  const named = (await Budgets.terms(chain, account, key))?.limits.delegationId
   const delegation = await delegationOf(db, crypto, agent, named)
   const stamper =
     delegation &&
@@ -56,14 +55,14 @@ export async function openPurse(workshop: Workshop, agent: Agent, runId: string)
     stamper,
   })
 
+  const watch = watchKey(chain, account, key)
+
   return {
     client,
     stamper,
     // Vouchers stay good after a key has ended, so nothing but this stops an open session from being used.
     async limits() {
-      if (reading.at < Date.now() - freshMs)
-        reading = { at: Date.now(), terms: Budgets.terms(chain, account, key) }
-      const terms = await reading.terms
+      const terms = await watch.terms()
       if (!terms) throw new Stop('failed', 'This agent has no budget yet. Grant it one on its page.')
       const { limits, revoked } = terms
       if (revoked) throw new Stop('failed', "The agent's key was revoked.")
@@ -75,6 +74,10 @@ export async function openPurse(workshop: Workshop, agent: Agent, runId: string)
         )
       }
       return limits
+    },
+    stop() {
+      watch.stop()
+      client.stop()
     },
     async isLentOut() {
       const others = { agentId: agent.id, id: { not: runId }, holder: { not: null } }

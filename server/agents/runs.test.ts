@@ -199,7 +199,7 @@ describe('the owner', () => {
     const id = await agent.start()
     await expect.poll(() => script.count('before'), poll).toBe(1)
     await Chain.send(chain, agent.owner, Accounts.revokeCall(agent.account, agent.key))
-    // A run reads its key again once its reading is a second old.
+    // What a run knows of its key may be a second old.
     await sleep(1100)
     script.release('before')
     const run = await agent.until(id)
