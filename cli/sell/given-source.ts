@@ -22,7 +22,7 @@ export interface Surroundings {
 
 const scalar = z.union([z.string(), z.number(), z.boolean()], 'write it as text in quotes.').transform(String)
 const entry = z.object({
-  command: z.string().optional(),
+  command: z.string().trim().optional(),
   args: z.array(scalar).optional(),
   env: z.record(z.string(), scalar).optional(),
   cwd: z.string().optional(),

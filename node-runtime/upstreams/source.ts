@@ -41,7 +41,7 @@ const fieldsOf = {
 
 export const sourceSchema = z
   .strictObject({
-    command: z.string().optional(),
+    command: z.string().trim().min(1, 'name the program to run, such as "npx".').optional(),
     args: z.array(setting).optional(),
     env: settings,
     cwd: z.string().optional(),

@@ -20,6 +20,8 @@ export function readRequiredText(path: string): string {
   const text = readText(path)
   if (text === undefined) throw new Error('there is no such file.')
   if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8.')
+  if (text.trim() === '') throw new Error('it is empty.')
+  if (/^\s*```/.test(text)) throw new Error('it begins with a Markdown fence. Remove the ``` lines.')
   return text
 }
 

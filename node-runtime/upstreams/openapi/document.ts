@@ -1,4 +1,5 @@
 import { CORE_SCHEMA, load, Type, YAMLException } from 'js-yaml'
+import { attempt } from '../../../sdk/protocol/Crypto.ts'
 import { parseJson } from '../../../sdk/system/config-file.ts'
 import { isObject } from '../../tools/run.ts'
 
@@ -10,6 +11,8 @@ export type Reader = (url: URL) => Promise<string>
 const mostFiles = 500
 const largestInAll = 64 * 1024 * 1024
 const longestChain = 32
+/** Of a schema's keywords or a parameter's fields, not of its properties. */
+const mostFields = 100
 /** Dates and the like stay text, as they are in JSON. */
 const yamlSchema = CORE_SCHEMA.extend({
   implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (key) => key === '<<' })],
@@ -18,6 +21,7 @@ const yamlSchema = CORE_SCHEMA.extend({
 /** An OpenAPI document with the files that it refers to. Every `$ref` in it is an absolute URL. */
 export class Document {
   readonly #files = new Map<string, unknown>()
+  readonly #targets = new Map<string, Json>()
   #size = 0
 
   private constructor(readonly url: URL) {}
@@ -49,17 +53,19 @@ export class Document {
   }
 
   /** An object, or the one that it refers to with its own fields laid over it. */
-  follow(value: unknown): Json {
-    let found = objectOf(value)
-    for (let links = 0; typeof found.$ref === 'string'; links++) {
-      if (links === longestChain) throw new Error(`the $ref ${shown(found.$ref)} leads only to itself`)
-      const { $ref, ...siblings } = found
-      found = { ...objectOf(this.target($ref)), ...siblings }
-    }
-    return found
+  follow(value: unknown, links = 0): Json {
+    const found = objectOf(value)
+    if (Object.keys(found).length > mostFields)
+      throw new Error(`an object in it has over ${mostFields} fields`)
+    if (typeof found.$ref !== 'string') return found
+    const { $ref, ...siblings } = found
+    if (links === longestChain) throw new Error(`the $ref ${shown($ref)} leads only to itself`)
+    const target = this.#targets.get($ref) ?? this.follow(this.#target($ref), links + 1)
+    this.#targets.set($ref, target)
+    return { ...target, ...siblings }
   }
 
-  target(reference: string): unknown {
+  #target(reference: string): unknown {
     const [file = '', pointer = ''] = reference.split('#')
     let value = this.#files.get(file)
     if (value instanceof Error) throw new Error(`${file.split('/').at(-1)} can't be read: ${value.message}`)
@@ -78,12 +84,17 @@ export class Document {
     if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8')
     if (/^\s*</.test(text))
       throw new Error('it is a web page. Give the JSON or YAML document that the page shows')
-    if (/^\s*(?:\{|\/[/*])/.test(text)) return parseJson(text)
+    if (/^\s*(?:\{|\/[/*])/.test(text)) return attempt(() => JSON.parse(text)) ?? parseJson(text)
     try {
       return load(text, { schema: yamlSchema })
     } catch (error) {
       if (!(error instanceof YAMLException)) throw error
-      throw new Error(`${error.mark ? `line ${error.mark.line + 1}` : 'it'} is not YAML: ${error.reason}`)
+      const hint = text.includes(':\u00a0')
+        ? '. Replace the no-break space after a colon with a plain one'
+        : ''
+      throw new Error(
+        `${error.mark ? `line ${error.mark.line + 1}` : 'it'} is not YAML: ${error.reason}${hint}`,
+      )
     }
   }
 }

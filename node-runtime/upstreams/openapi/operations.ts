@@ -67,7 +67,9 @@ export async function readApi(document: Document, options: ApiOptions): Promise<
       work()
     } catch (error) {
       const { message } = error as Error
-      faults.set(message, [...(faults.get(message) ?? []), subject])
+      const subjects = faults.get(message) ?? []
+      subjects.push(subject)
+      faults.set(message, subjects)
     }
   }
 
@@ -221,7 +223,9 @@ function readBody({ document, operation }: Source): { body: Body; schema: Json }
   const media = objectOf(objectOf(content)[chosen])
   const mediaType = /^\*|\*\+json/.test(chosen)
     ? 'application/json'
-    : chosen.replace(/^.*\*.*$/, 'application/octet-stream')
+    : chosen.includes('*')
+      ? 'application/octet-stream'
+      : chosen
   const isText = /^text\/|xml|yaml|graphql|ndjson/.test(mediaType)
   const isStructured = !isText && /json|form/.test(mediaType)
   const raw = {
@@ -246,7 +250,8 @@ function serverOf({ document, item, operation }: Source, { baseUrl }: ApiOptions
     textOf(objectOf(objectOf(variables)[name]).default),
   )
   const text = baseUrl ?? (declared || '/')
-  const resolved = URL.canParse(text, document.url) ? new URL(text, document.url) : undefined
+  const resolved =
+    text.length <= 2000 && URL.canParse(text, document.url) ? new URL(text, document.url) : undefined
   if (!resolved || !/^https?:$/.test(resolved.protocol)) {
     throw new Error('the document gives no http(s) server for it, so give the base URL')
   }

@@ -76,7 +76,7 @@ class Translation {
   #writable(schema: Json): Json {
     if (!isObject(schema.properties)) return schema
     const entries = Object.entries(schema.properties)
-    this.#spend(entries.length)
+    this.#spend(3 * entries.length)
     const readOnly = new Set<unknown>(
       entries.flatMap(([name, member]) => (this.document.follow(member).readOnly ? [name] : [])),
     )
