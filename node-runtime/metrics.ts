@@ -20,7 +20,7 @@ export function createMetrics() {
       for (const [tool, meter] of byName) yield [{ service, tool }, meter]
   }
 
-  new Counter({
+  const calls = new Counter({
     name: 'farebox_calls_total',
     help: 'Tool calls, by how they ended.',
     labelNames: ['service', 'tool', 'outcome'],
@@ -45,6 +45,7 @@ export function createMetrics() {
 
   return {
     registry,
+    calls,
     meter(service: string, tool: string): ToolMeter {
       const byName = meters.get(service) ?? new Map<string, ToolMeter>()
       const meter = byName.get(tool) ?? {

@@ -39,6 +39,11 @@ const variables = z.object({
   FAREBOX_BUNDLER_URL: httpUrl.optional(),
   FAREBOX_GAS_PER_OWNER_DAY: gas.optional(),
   FAREBOX_GAS_PER_DAY: gas.optional(),
+  FAREBOX_HOST_URL: httpUrl.regex(/^[^?#@]*$/, 'expected a URL with no query or password').optional(),
+  FAREBOX_HOST_NODES: z.coerce.number('expected a whole number').int().min(0).default(100),
+  FAREBOX_HOST_DATA: z.string().optional(),
+  FAREBOX_HOST_PORT: z.coerce.number('expected a port number').int().min(1).max(65_535).default(8547),
+  FAREBOX_HOST_ADDRESS: z.union([z.ipv4(), z.ipv6()], 'expected an IP address').default('127.0.0.1'),
   FAREBOX_IPFS_GATEWAY: httpUrl.optional(),
   FAREBOX_MODEL_URL: httpUrl.optional(),
   FAREBOX_MODEL_NAME: z.string().optional(),
@@ -60,6 +65,8 @@ export interface Environment {
   facilitatorKey?: Hex
   bundlerUrl?: string
   gasCaps?: { perOwnerDay?: bigint; perDay?: bigint }
+  /** Without it, no node is hosted. `url` has no trailing slash; only the host process needs `data`. */
+  hosting?: { url: string; mostNodes: number; data?: string; port: number; address: string }
   ipfsGateway?: string
   /** An OpenAI-compatible model that every user's agents may use. */
   model?: { url: string; name: string }
@@ -78,6 +85,10 @@ export function parseEnvironment(source: Record<string, string | undefined>): En
   if (facilitatorKey) DevKeys.refuse(data.FAREBOX_DEPLOYMENT, privateKeyToAddress(facilitatorKey))
   const { FAREBOX_MODEL_URL: url, FAREBOX_MODEL_NAME: name } = data
   if (!url !== !name) throw new Error('Set both FAREBOX_MODEL_URL and FAREBOX_MODEL_NAME, or neither.')
+  const hostUrl = data.FAREBOX_HOST_URL && new URL(data.FAREBOX_HOST_URL).href.replace(/\/+$/, '')
+  if (hostUrl?.startsWith('http:') && !Deployment.isLocal(data.FAREBOX_DEPLOYMENT)) {
+    throw new Error('FAREBOX_HOST_URL must be an https URL, as buyers pay no other kind.')
+  }
   return {
     databaseUrl: data.DATABASE_URL,
     deployment: data.FAREBOX_DEPLOYMENT,
@@ -89,6 +100,15 @@ export function parseEnvironment(source: Record<string, string | undefined>): En
     bundlerUrl: data.FAREBOX_BUNDLER_URL,
     gasCaps: { perOwnerDay: data.FAREBOX_GAS_PER_OWNER_DAY, perDay: data.FAREBOX_GAS_PER_DAY },
     model: url && name ? { url, name } : undefined,
+    hosting: hostUrl
+      ? {
+          url: hostUrl,
+          mostNodes: data.FAREBOX_HOST_NODES,
+          data: data.FAREBOX_HOST_DATA,
+          port: data.FAREBOX_HOST_PORT,
+          address: data.FAREBOX_HOST_ADDRESS,
+        }
+      : undefined,
     ipfsGateway: data.FAREBOX_IPFS_GATEWAY,
     walletConnectProjectId: data.FAREBOX_WALLETCONNECT_PROJECT_ID,
   }

@@ -2,6 +2,7 @@ import { type Pack, packs } from '../../node-runtime/packs/packs.ts'
 import { demoTools } from '../../node-runtime/tools/demo.ts'
 
 const demo: Pack = {
+  key: 'demo',
   name: 'Demo tools',
   summary: 'Two tiny tools at a round dollar a call, so that every payment is easy to follow.',
   category: 'mcp:demo-tools',

@@ -47,6 +47,12 @@ export class Access {
     response.setHeader('access-control-allow-origin', '*').setHeader('access-control-expose-headers', '*')
   }
 
+  requireToken(request: IncomingMessage, response: ServerResponse): void {
+    if (this.hasToken(request)) return
+    response.setHeader('www-authenticate', 'Bearer')
+    throw new HttpError(401, "send the node's token as `Authorization: Bearer <token>`")
+  }
+
   hasToken({ headers }: IncomingMessage): boolean {
     const [, token] = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '') ?? []
     return token !== undefined && timingSafeEqual(hash('sha256', token, 'buffer'), this.#tokenHash)

@@ -4,6 +4,8 @@ import type { JobPool } from './job-pool.ts'
 
 /** Tools that need no network, with what a listing of them says. */
 export interface Pack {
+  /** Names it in a config file and in the database. */
+  key: string
   name: string
   summary: string
   category: string
@@ -22,6 +24,7 @@ const zone = z.string().max(64).default('UTC')
 
 export const packs: readonly Pack[] = [
   {
+    key: 'markdown',
     name: 'Markdown converter',
     summary: 'Turns Markdown into safe HTML, and web pages back into Markdown that a model can read.',
     category: 'mcp:documents',
@@ -46,6 +49,7 @@ export const packs: readonly Pack[] = [
     ],
   },
   {
+    key: 'json',
     name: 'JSON and YAML',
     summary: 'Picks values out of JSON with JMESPath, and converts between JSON and YAML.',
     category: 'mcp:data',
@@ -78,6 +82,7 @@ export const packs: readonly Pack[] = [
     ],
   },
   {
+    key: 'diff',
     name: 'Text diff',
     summary: 'Shows exactly what changed between two texts, and applies such changes.',
     category: 'mcp:documents',
@@ -107,6 +112,7 @@ export const packs: readonly Pack[] = [
     ],
   },
   {
+    key: 'csv',
     name: 'CSV analyst',
     summary: 'Exact statistics for each column of a spreadsheet, and its rows as JSON.',
     category: 'mcp:data',
@@ -130,6 +136,7 @@ export const packs: readonly Pack[] = [
     ],
   },
   {
+    key: 'time',
     name: 'Time zones and schedules',
     summary: 'Converts times between zones, daylight saving included, and says when a cron job runs next.',
     category: 'mcp:time',

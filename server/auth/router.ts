@@ -7,7 +7,7 @@ import { protectedProcedure, publicProcedure, router } from '../trpc.ts'
 import { challenge } from './sign-in.ts'
 
 /** Whether the index reached the chain's present head within five seconds. */
-async function awaitIndex({ db, chain }: Resources): Promise<boolean> {
+export async function awaitIndex({ db, chain }: Resources): Promise<boolean> {
   const head = await chain.client.getBlockNumber()
   for (let tries = 0; tries < 50; tries++) {
     if (await db.checkpoint.findFirst({ where: { number: { gte: head } } })) return true

@@ -31,7 +31,7 @@ export interface OperatorSummary extends OperatorProfile {
 
 export interface OperatorPage extends OperatorSummary {
   /** One page of all its services, with why any is missing from the catalogue. */
-  services: (Card & { problems: Problem[] })[]
+  services: (Card & { active: boolean; problems: Problem[] })[]
   pages: number
   /** The largest. */
   delegators: { address: Address; amount: bigint }[]
@@ -80,7 +80,11 @@ export async function operatorPage(
   if (!summary) return null
   return {
     ...summary,
-    services: services.map((service) => ({ ...toCard(service), problems: problemsOf(service, operator) })),
+    services: services.map((service) => ({
+      ...toCard(service),
+      active: service.active,
+      problems: problemsOf(service, operator),
+    })),
     pages: Math.ceil(summary.serviceCount / pageSize),
     delegators: delegators.map((row) => ({ address: row.delegator as Address, amount: units(row.amount) })),
     days,
