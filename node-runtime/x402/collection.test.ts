@@ -269,3 +269,16 @@ test('a result is forgotten in time, and its authorization stays spent', async (
   await eventually(async () => (await postPaid(url, { name: 'old' }, payment)).status).toBe(402)
   expect(script.count('old')).toBe(1)
 })
+
+test('an authorization that expires before it lands buys nothing, and is not held against its payer', async () => {
+  await withSettings({ unpaidRunsPerPayerHour: 1 })
+  const { buyer, payment } = await payer()
+  const block = () => fetch(`${node.url}/metrics`, { headers: node.bearer }).then((answer) => answer.text())
+  const answer = await during('expired', payment, async () => {
+    await chain.travel(700)
+    await eventually(block).toContain(`farebox_chain_block ${await chain.client.getBlockNumber()}`)
+  })
+  expect([answer.status, await holds(buyer)]).toEqual([402, 1000n])
+  const lasting = await paymentFor(url, buyer, { maxTimeoutSeconds: 2000 })
+  expect((await postPaid(url, { name: 'in time' }, lasting)).status).toBe(200)
+})
