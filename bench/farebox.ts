@@ -23,7 +23,10 @@ export interface FareboxNode extends ServerProcess {
 }
 
 /** `farebox node` as it ships, with default settings, selling the demo tools or an upstream's `echo` at $0.001 on a real chain. */
-export async function startFareboxNode(chain: TestChain, upstream?: Source): Promise<FareboxNode> {
+export async function startFareboxNode(
+  chain: TestChain,
+  { upstream, databaseUrl = '' }: { upstream?: Source; databaseUrl?: string } = {},
+): Promise<FareboxNode> {
   const port = await getPort({ host: '127.0.0.1' })
   const service = await chain.service({ endpoint: `http://127.0.0.1:${port}/mcp` })
   const folder = await mkdtemp(join(tmpdir(), 'farebox-bench-'))
@@ -41,7 +44,11 @@ export async function startFareboxNode(chain: TestChain, upstream?: Source): Pro
     }),
   )
   const token = randomUUID()
-  const env = { FAREBOX_HOT_KEY: chain.hotKey.key, FAREBOX_NODE_TOKEN: token }
+  const env = {
+    FAREBOX_HOT_KEY: chain.hotKey.key,
+    FAREBOX_NODE_TOKEN: token,
+    FAREBOX_NODE_DATABASE_URL: databaseUrl,
+  }
   const start = (): Promise<ServerProcess> =>
     startServer(new URL('../bin/farebox.js', import.meta.url), ['node', '--config', config], env)
   let server = await start()

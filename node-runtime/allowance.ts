@@ -20,4 +20,16 @@ export class Allowance {
   use(key: string): void {
     this.#wholeAt.set(key, Math.max(this.#wholeAt.get(key) ?? 0, Date.now()) + this.#costMs)
   }
+
+  /** Uses one if there is one. Taking it before the work, and giving it back after, bounds parallel work too. */
+  take(key: string): boolean {
+    if (!this.has(key)) return false
+    this.use(key)
+    return true
+  }
+
+  giveBack(key: string): void {
+    const wholeAt = this.#wholeAt.get(key)
+    if (wholeAt !== undefined) this.#wholeAt.set(key, wholeAt - this.#costMs)
+  }
 }

@@ -12,6 +12,8 @@ import { readText } from '../sdk/system/home.ts'
 import type { ListenOptions } from './listen.ts'
 import { createLogger } from './log.ts'
 import type { NodeOptions } from './options.ts'
+import { createJobPool, type JobPool } from './packs/job-pool.ts'
+import { packs } from './packs/packs.ts'
 import { settingsSchema } from './settings.ts'
 import { demoTools } from './tools/demo.ts'
 import type { Tool } from './tools/tool.ts'
@@ -26,7 +28,7 @@ const service = z.strictObject({
     .transform(String)
     .pipe(z.string().regex(/^\d+$/, 'expected a service id, such as 7')),
   upstream: z.string().optional(),
-  /** The upstream's tools that are for sale. Else `demo`, or the path of a module that exports an array of tools. */
+  /** The upstream's tools that are for sale. Else `demo`, `pack:<key>`, or the path of a module that exports an array of tools. */
   tools: z.union(
     [z.string(), z.array(z.string())],
     "give a list of the upstream's tool names, or a module's path.",
@@ -78,9 +80,17 @@ export async function loadNodeConfig(path: string, env: NodeJS.ProcessEnv): Prom
   const folder = beside(data)
   await mkdir(folder, { recursive: true, mode: 0o700 })
 
+  let pool: JobPool | undefined
   async function loadTools(source: string, index: number): Promise<readonly Tool[]> {
     if (source === 'demo') return demoTools
     const fault = (text: string): Error => new ConfigFileError(path, `services[${index}].tools: ${text}`)
+    if (source.startsWith('pack:')) {
+      const pack = packs.find(({ key }) => source === `pack:${key}`)
+      if (!pack)
+        throw fault(`there is no such pack. Use one of: ${packs.map(({ key }) => `pack:${key}`).join(', ')}.`)
+      pool ??= createJobPool()
+      return pack.tools(pool)
+    }
     if (!existsSync(beside(source)))
       throw fault(`${beside(source)} does not exist. Name a module, or "demo".`)
     const { default: tools }: { default?: Tool[] } = await import(pathToFileURL(beside(source)).href)

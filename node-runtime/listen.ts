@@ -1,8 +1,9 @@
 import { once } from 'node:events'
-import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { createBoundedServer } from './http/server.ts'
 import { createNode, type Node } from './node.ts'
 import type { NodeOptions } from './options.ts'
+import { settingsSchema } from './settings.ts'
 
 export interface ListenOptions {
   /** 8546 by default; 0 takes any free port. */
@@ -24,8 +25,8 @@ export interface RunningNode extends Omit<Node, 'listener'> {
 export async function startNode(options: NodeOptions & ListenOptions): Promise<RunningNode> {
   const { port = 8546, host = '127.0.0.1' } = options
   const { listener, ...node } = await createNode(options)
-  // Longer than a load balancer's usual minute, so that the node is never the side that drops an idle socket.
-  const server = createServer({ keepAliveTimeout: 75_000, requestTimeout: 120_000 }, listener)
+  const { requestSeconds } = settingsSchema.parse(options.settings ?? {})
+  const server = createBoundedServer(listener, requestSeconds)
   await once(server.listen({ port, host, backlog: 4096 }), 'listening').catch(
     async (cause: NodeJS.ErrnoException) => {
       await node.close()

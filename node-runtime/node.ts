@@ -1,5 +1,4 @@
-import type { RequestListener } from 'node:http'
-import { join } from 'node:path'
+import type { IncomingMessage, RequestListener } from 'node:http'
 import type { Registry } from 'prom-client'
 import { privateKeyToAccount } from 'viem/accounts'
 import * as z from 'zod'
@@ -12,7 +11,7 @@ import { findOperator, readListing } from './chain/listings.ts'
 import { Gate } from './gate/gate.ts'
 import { Access } from './http/access.ts'
 import { createRouter } from './http/router.ts'
-import { createLogger } from './log.ts'
+import { createLogger, type Logger } from './log.ts'
 import { RunningCalls } from './mcp/running-calls.ts'
 import { createMetrics } from './metrics.ts'
 import type { NodeOptions, ServiceOptions } from './options.ts'
@@ -21,13 +20,15 @@ import { nodeRoutes } from './routes.ts'
 import { type Listing, ServedService } from './served-service.ts'
 import { type Settings, settingsSchema } from './settings.ts'
 import type { Retirement } from './settler/retirement.ts'
-import { type Database, openDatabase } from './store/database.ts'
-import { embeddedVoucherStore } from './store/embedded-store.ts'
+import { startStatus } from './status.ts'
+import { openStorage, type Storage } from './store/storage.ts'
 
 /** A node with no socket of its own. */
 export interface Node {
   listener: RequestListener
   metrics: Registry
+  /** Whether a request carries the operator's token. */
+  hasToken(request: IncomingMessage): boolean
   /** Resolves if the store can no longer be written. The node then serves no paid call, and should be restarted. */
   broken: Promise<Error>
   /**
@@ -47,17 +48,22 @@ export async function createNode(options: NodeOptions): Promise<Node> {
   if (ids.size === 0 || ids.size < options.services.length) {
     throw new Error('A node needs at least one service, and each service its own id.')
   }
-  const database = await openDatabase(join(options.folder, 'store'))
+  const log = options.log ?? createLogger()
+  const storage = await openStorage(options, settings.data, log)
   try {
-    return await assemble(options, settings.data, database)
+    return await assemble(options, settings.data, storage, log)
   } catch (error) {
-    await database.close()
+    await storage.close()
     throw error
   }
 }
 
-async function assemble(options: NodeOptions, settings: Settings, database: Database): Promise<Node> {
-  const log = options.log ?? createLogger()
+async function assemble(
+  options: NodeOptions,
+  settings: Settings,
+  storage: Storage,
+  log: Logger,
+): Promise<Node> {
   const metrics = createMetrics()
   const crypto = await loadNativeCrypto()
   if (crypto.ecdsa !== 'native')
@@ -72,15 +78,16 @@ async function assemble(options: NodeOptions, settings: Settings, database: Data
     ),
   )
 
-  const authority = new NodeAuthority(options, { database, crypto, settings, log })
+  const authority = new NodeAuthority(options, { storage, crypto, settings })
   const parts = { authority, metrics, settings, log }
+  const store = options.store ?? storage.vouchers
   const payments =
     seller &&
     (await startPayments({
       ...parts,
       ...seller,
       crypto,
-      store: options.store ?? embeddedVoucherStore(database),
+      store,
       serves: (id) => services.some(({ listing }) => listing.id === id),
       assets: () => services.flatMap(({ listing }) => listing.acceptedAssets),
       async refreshListings() {
@@ -90,17 +97,27 @@ async function assemble(options: NodeOptions, settings: Settings, database: Data
       },
     }))
 
-  const running = new RunningCalls()
+  const running = new RunningCalls(store.replicas)
   const gate = new Gate({ ...parts, paid: payments?.calls })
   const access = new Access(settings, options.token, () => services.map(({ listing }) => listing.endpoint))
+  const status = startStatus({
+    operator: seller?.operator,
+    services,
+    store,
+    hours: storage.hours,
+    access,
+    metrics,
+  })
   const routes = {
+    ...status.routes,
     ...nodeRoutes({ ...parts, services, payments, gate, running, access }),
     ...authorityRoutes({ authority, services, access, crypto, chain: seller?.chain }),
   }
   return {
     listener: createRouter(routes, access, log),
     metrics: metrics.registry,
-    broken: database.broken,
+    hasToken: (request) => access.hasToken(request),
+    broken: storage.broken,
     async settleAll(timeoutMs = 120_000) {
       await running.drain(settings.drainSeconds * 1000)
       return payments?.settleAll(timeoutMs) ?? { settled: 0, amount: 0n, unsettled: [], uncollected: 0 }
@@ -108,8 +125,9 @@ async function assemble(options: NodeOptions, settings: Settings, database: Data
     async close() {
       await running.drain(settings.drainSeconds * 1000)
       await payments?.stop()
-      authority.close()
-      await database.close()
+      await status.stop()
+      await authority.close()
+      await storage.close()
     },
   }
 }

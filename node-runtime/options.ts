@@ -27,6 +27,8 @@ export interface NodeOptions {
   services: readonly ServiceOptions[]
   /** Where the node keeps its data. One node a folder. */
   folder: string
+  /** A PostgreSQL database to keep the data in, which the node's replicas share. */
+  databaseUrl?: string
   /** Keeps vouchers somewhere other than the folder. */
   store?: VoucherStore
   /** The operator's bearer token, of at least 16 characters. */

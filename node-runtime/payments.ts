@@ -12,7 +12,7 @@ import { type ChainListener, Follower } from './chain/follower.ts'
 import { Recovery } from './chain/recovery.ts'
 import { SessionLookup } from './chain/session-lookup.ts'
 import { Signatures } from './chain/signatures.ts'
-import { Credit } from './gate/credit.ts'
+import { creditOf } from './gate/credit.ts'
 import { FreeFailures } from './gate/free-failures.ts'
 import { PaidCalls } from './gate/paid-calls.ts'
 import type { Logger } from './log.ts'
@@ -24,6 +24,7 @@ import { type Retirement, settleAll } from './settler/retirement.ts'
 import { requestSettlement, type SettleAnswer } from './settler/settle-requests.ts'
 import { Settler } from './settler/settler.ts'
 import { SmallSettlements } from './settler/small-settlements.ts'
+import { StoreError } from './store/snapshot.ts'
 import type { SessionRecord, VoucherStore } from './store/voucher-store.ts'
 import { type X402Payments, x402Payments } from './x402/assembly.ts'
 
@@ -63,9 +64,10 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
   const pollMs = (settings.pollSeconds ?? (isLocal ? 0.25 : 2)) * 1000
   const clock = new ChainClock()
   const follower = new Follower(chain, store, clock, settings.finalityBlocks)
+  await store.replicas?.join(parts.operator)
   await follower.start()
 
-  const sessions = new SessionLookup(chain, follower)
+  const sessions = new SessionLookup(chain, follower, parts.operator)
   const records = new Records({ ...parts, follower })
   const listener: ChainListener = {
     listingsChanged: parts.refreshListings,
@@ -95,7 +97,7 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
   })
   const small = new SmallSettlements(settings, settings.etherPrice ?? (isLocal ? 0n : Amount.parse('4000')))
   const redeemer = new Redeemer({ ...parts, sender, records, small, clock, catchUp })
-  const credit = new Credit(settings)
+  const credit = creditOf(store.replicas, settings)
   const settler = new Settler({ ...parts, records, redeemer, follower, clock, credit })
   const domain = {
     chainId: chain.deployment.chainId,
@@ -127,11 +129,25 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
       await setTimeout(everyMs, undefined, { signal: stopping.signal }).catch(() => {})
     }
   }
+  let followedAt = Date.now()
+  /** A replica that can't see the chain must not keep the others from settling. */
+  async function follow(): Promise<void> {
+    try {
+      await catchUp()
+      followedAt = Date.now()
+    } catch (error) {
+      const isBlind = Date.now() - followedAt > settings.replicaLeaseSeconds * 1000
+      if (isBlind && !(error instanceof StoreError)) store.replicas?.stepBack()
+      throw error
+    }
+  }
+  const inOffice = (work: () => Promise<unknown>) => async (): Promise<unknown> =>
+    settler.isInOffice && work()
   const loops = [
-    repeat(catchUp, 'the chain could not be followed; open sessions are still served'),
+    repeat(follow, 'the chain could not be followed; open sessions are still served'),
     repeat(() => settler.sweep(), 'the stored sessions could not be reviewed'),
-    repeat(x402.review, 'the stored x402 payments could not be reviewed'),
-    repeat(x402.emptyTill, 'the till could not be emptied', pollMs * pollsPerTillLook),
+    repeat(inOffice(x402.review), 'the stored x402 payments could not be reviewed'),
+    repeat(inOffice(x402.emptyTill), 'the till could not be emptied', pollMs * pollsPerTillLook),
   ]
 
   return {

@@ -1,7 +1,8 @@
 import * as Wire from '../sdk/protocol/Wire.ts'
 import type { Gate } from './gate/gate.ts'
 import type { Access } from './http/access.ts'
-import { HttpError, readJson, send, sendJson } from './http/messages.ts'
+import { readJson } from './http/bodies.ts'
+import { HttpError, send, sendJson } from './http/messages.ts'
 import type { Routes } from './http/router.ts'
 import { type EndpointParts, mcpEndpoint, voucherDialect } from './mcp/endpoint.ts'
 import type { Metrics } from './metrics.ts'
@@ -41,10 +42,7 @@ export function nodeRoutes(parts: RouteParts): Routes {
     },
     '/metrics': {
       async GET(request, response) {
-        if (!access.hasToken(request)) {
-          response.setHeader('www-authenticate', 'Bearer')
-          throw new HttpError(401, "send the node's token as `Authorization: Bearer <token>`")
-        }
+        access.requireToken(request, response)
         await payments?.measure()
         send(response, 200, await metrics.registry.metrics(), metrics.registry.contentType)
       },

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { defaultMostRevocations } from '../sdk/authority/revocations.ts'
 import * as Amount from '../sdk/protocol/Amount.ts'
 
 const megabytes = 1024 * 1024
@@ -15,7 +16,7 @@ export const dollars = z.union([z.bigint(), z.string(), z.number()]).transform((
   }
 })
 
-/** Every limit and timer of a node. `docs/node.md` says what each is for. */
+/** Every limit and timer of a node. `docs/node.md` and `docs/limits.md` say what each is for. */
 export const settingsSchema = z
   .strictObject({
     settleMarginSeconds: seconds.default(1800),
@@ -37,11 +38,15 @@ export const settingsSchema = z
     unpaidRunsPerHour: count.default(60),
     toolTimeoutSeconds: seconds.default(300),
     drainSeconds: seconds.default(30),
+    replicaLeaseSeconds: seconds.default(10),
     maxBodyBytes: count.default(16 * megabytes),
     maxResultBytes: count.default(16 * megabytes),
     maxNesting: count.default(128),
     maxWaitingCalls: count.default(64),
-    freeFailuresPerMinute: count.default(240),
+    maxFreeCalls: count.default(1024),
+    maxRevocations: count.default(defaultMostRevocations),
+    requestSeconds: seconds.default(120),
+    freeFailuresPerMinute: count.default(1200),
     /** Where revocations are looked up. Left out, they are the deployment's. */
     relays: z.union([z.literal('none'), z.array(z.string())]).optional(),
     /** Left out, all relays but one must answer. */

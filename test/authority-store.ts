@@ -63,6 +63,8 @@ export function behavesAsAuthorityStore(open: (linkBytes?: number) => Promise<St
     const store = await opened.reopen()
     const [byPrincipal, byAgent] = [principal, agent].map(({ address }) => ({ delegationId: id, address }))
     const revoked = { ...byPrincipal, signedAt: revocation.signed_at }
+    await store.revoke(revocation)
+    expect(await store.countRevocations()).toBe(1)
     expect(await store.link(id)).toEqual(wire.delegation)
     expect(await store.revoked([byAgent])).toBeUndefined()
     expect(await store.revoked([byAgent, byPrincipal])).toEqual(revoked)

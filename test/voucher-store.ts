@@ -17,7 +17,7 @@ export interface StoreUnderTest {
 const address = `0x${'11'.repeat(20)}` as const
 const huge = 2n ** 255n + 1n
 
-function record(id: bigint, served = 0n): SessionRecord {
+export function record(id: bigint, served = 0n): SessionRecord {
   const parties = { client: address, signer: address, operator: address, asset: address }
   const amounts = {
     serviceId: 1n,
@@ -46,7 +46,7 @@ function record(id: bigint, served = 0n): SessionRecord {
   }
 }
 
-function reservation(dueAt: number): Reservation {
+export function reservation(dueAt: number): Reservation {
   const window = { validAfter: 0n, validBefore: huge }
   const parties = { asset: address, from: address, to: address }
   const authorization = { ...parties, ...window, value: huge, nonce: '0x01', signature: '0xabcd' } as const
@@ -68,6 +68,7 @@ export function behavesAsVoucherStore(create: () => Promise<StoreUnderTest>) {
       revocable: true,
       lastCall: 'call',
       closeWhenIdle: true,
+      askedBy: 'payer',
       txHash: '0x01',
     } as const
     await subject.store.turn(huge, (turn) => turn.write(full, '"result":{"a":"\\u0000é"}'))

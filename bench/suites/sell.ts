@@ -27,7 +27,7 @@ export const run: Suite = async () => {
   const chain = await startChain()
   const direct = new Client({ name: 'bench', version: '1' })
   const [node, home] = await Promise.all([
-    startFareboxNode(chain, server),
+    startFareboxNode(chain, { upstream: server }),
     mkdtemp(join(tmpdir(), 'farebox-bench-')),
     direct.connect(new StdioClientTransport({ ...server, stderr: 'ignore' })),
   ])

@@ -1,6 +1,4 @@
-import { join } from 'node:path'
 import { type Authority, createAuthority } from '../../sdk/authority/authority.ts'
-import { tableAuthorityStore } from '../../sdk/authority/table-store.ts'
 import * as Action from '../../sdk/protocol/Action.ts'
 import * as AuditRecord from '../../sdk/protocol/AuditRecord.ts'
 import * as BitcoinAddress from '../../sdk/protocol/BitcoinAddress.ts'
@@ -10,13 +8,11 @@ import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import type { Session } from '../../sdk/protocol/Session.ts'
 import type * as Voucher from '../../sdk/protocol/Voucher.ts'
 import * as Wire from '../../sdk/protocol/Wire.ts'
-import { type AuditLog, openAuditLog, readAuditLog } from '../../sdk/system/audit-log.ts'
 import { openWebSocket } from '../../sdk/system/web-socket.ts'
 import type { Call } from '../gate/gate.ts'
-import type { Logger } from '../log.ts'
 import type { NodeOptions } from '../options.ts'
 import type { Settings } from '../settings.ts'
-import type { Database } from '../store/database.ts'
+import { type AuditTrail, auditTrails, type Storage } from '../store/storage.ts'
 import type { Answer } from '../tools/run.ts'
 
 /** A call that authority has passed. Nothing is used up until `commit`. */
@@ -38,20 +34,14 @@ const resultMember = '"result":'
 export class NodeAuthority {
   readonly delegations: Authority
   readonly #crypto: Crypto
-  /** Anyone can make free calls under a delegation of their own, and those must not push the others out. */
-  readonly #logs: Record<'vouched' | 'open', AuditLog & { folder: string }>
+  readonly #logs: Record<keyof typeof auditTrails, AuditTrail>
   readonly #domain: Voucher.Domain | undefined
   /** By service id. */
   readonly #principals = new Map<string, string[]>()
 
   constructor(
-    { chain, services, folder }: NodeOptions,
-    {
-      database,
-      crypto,
-      settings,
-      log,
-    }: { database: Database; crypto: Crypto; settings: Settings; log: Logger },
+    { chain, services }: NodeOptions,
+    { storage, crypto, settings }: { storage: Storage; crypto: Crypto; settings: Settings },
   ) {
     for (const { id, principals } of services) {
       if (principals) this.#principals.set(`${id}`, principals.map(BitcoinAddress.parse))
@@ -65,9 +55,10 @@ export class NodeAuthority {
     const timeout = settings.relayTimeoutSeconds * 1000
     this.delegations = createAuthority({
       crypto,
-      store: tableAuthorityStore(database),
+      store: storage.authority,
       relays:
         urls === 'none' ? urls : { urls, connect: openWebSocket, quorum: settings.relayQuorum, timeout },
+      mostRevocations: settings.maxRevocations,
       maxSkew: settings.actionSkewSeconds * 1000,
     })
     this.#crypto = crypto
@@ -75,13 +66,9 @@ export class NodeAuthority {
       chainId: chain.deployment.chainId,
       paymentManager: chain.deployment.contracts.paymentManager,
     }
-    const openLog = (name: string, share: number): AuditLog & { folder: string } => {
-      const path = join(folder, name)
-      const limits = { maxBytes: settings.auditBytes * share, maxAgeDays: settings.auditDays }
-      const report = (err: unknown): void => log.error({ err }, 'the audit log could not be written')
-      return { ...openAuditLog(path, report, limits), folder: path }
-    }
-    this.#logs = { vouched: openLog('audit', 0.9), open: openLog('audit-open', 0.1) }
+    const openLog = (name: string, share: number): AuditTrail =>
+      storage.auditTrail(name, { maxBytes: settings.auditBytes * share, maxAgeDays: settings.auditDays })
+    this.#logs = { vouched: openLog(auditTrails.vouched, 0.9), open: openLog(auditTrails.open, 0.1) }
   }
 
   /**
@@ -143,14 +130,11 @@ export class NodeAuthority {
   }
 
   async *records(): AsyncGenerator<AuditRecord.AuditRecord> {
-    for (const { flush, folder } of Object.values(this.#logs)) {
-      flush()
-      yield* readAuditLog(folder)
-    }
+    for (const trail of Object.values(this.#logs)) yield* trail.records()
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.delegations.close()
-    for (const { close } of Object.values(this.#logs)) close()
+    for (const { close } of Object.values(this.#logs)) await close()
   }
 }

@@ -8,7 +8,8 @@ import * as Service from '../../sdk/protocol/Service.ts'
 import { toJsonLines } from '../../sdk/system/audit-log.ts'
 import { Allowance } from '../allowance.ts'
 import type { Access } from '../http/access.ts'
-import { HttpError, readJson, sendJson } from '../http/messages.ts'
+import { readJson } from '../http/bodies.ts'
+import { HttpError, sendJson } from '../http/messages.ts'
 import type { Handler, Routes } from '../http/router.ts'
 import type { ServedService } from '../served-service.ts'
 import type { NodeAuthority } from './node-authority.ts'
@@ -98,7 +99,6 @@ function answering(act: (body: unknown, request: IncomingMessage) => Promise<obj
 function limiter(uses: number): (request: IncomingMessage) => void {
   const allowance = new Allowance(uses, 60_000)
   return ({ socket: { remoteAddress = '' } }) => {
-    if (!allowance.has(remoteAddress)) throw new HttpError(429, `this route takes ${uses} requests a minute`)
-    allowance.use(remoteAddress)
+    if (!allowance.take(remoteAddress)) throw new HttpError(429, `this route takes ${uses} requests a minute`)
   }
 }

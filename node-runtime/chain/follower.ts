@@ -1,6 +1,7 @@
-import { type Hex, isAddressEqual, type Log, parseEventLogs } from 'viem'
+import { type Hex, isAddressEqual, parseEventLogs } from 'viem'
 import type { Chain } from '../../sdk/chain/Chain.ts'
 import { abi } from '../../sdk/chain/generated/PaymentManager.ts'
+import * as Logs from '../../sdk/chain/Logs.ts'
 import { StoreError } from '../store/snapshot.ts'
 import { Turns } from '../store/turns.ts'
 import type { Cursor, VoucherStore } from '../store/voucher-store.ts'
@@ -36,8 +37,6 @@ export class Follower {
   #headHash: Hex | undefined
   /** Blocks that were read from since the last catch-up. One may have come and gone in between. */
   readonly #glimpsed = new Map<Hex, number>()
-  /** Halved whenever the provider refuses a range. */
-  #logSpan = 1000
 
   constructor(chain: Chain, store: VoucherStore, clock: ChainClock, finalityBlocks: number) {
     this.#chain = chain
@@ -117,24 +116,16 @@ export class Follower {
 
   async #readLogs(first: number, last: number, listener: ChainListener): Promise<void> {
     const { paymentManager, serviceRegistry } = this.#chain.deployment.contracts
-    for (let from = first; from <= last; ) {
-      const to = Math.min(last, from + this.#logSpan - 1)
-      let logs: Log[]
-      try {
-        const address = [paymentManager, serviceRegistry]
-        logs = await this.#chain.client.getLogs({ address, fromBlock: BigInt(from), toBlock: BigInt(to) })
-      } catch (error) {
-        if (to === from) throw error
-        this.#logSpan = Math.ceil((to - from) / 2)
-        continue
-      }
+    const address = [paymentManager, serviceRegistry]
+    const { client } = this.#chain
+    const pages = Logs.pages(BigInt(first), BigInt(last), (range) => client.getLogs({ address, ...range }))
+    for await (const logs of pages) {
       if (logs.some(({ address }) => isAddressEqual(address, serviceRegistry)))
         await listener.listingsChanged()
       const closes = parseEventLogs({ abi, logs, eventName: ['SessionSettled', 'SessionReclaimed'] })
       await listener.sessionsClosed(
         closes.map(({ args, transactionHash }) => ({ sessionId: args.sessionId, txHash: transactionHash })),
       )
-      from = to + 1
     }
   }
 }

@@ -22,7 +22,7 @@ export class Signatures {
   readonly #domain: Voucher.Domain
   readonly #recovery: Recovery
   /** Short-lived, as an EOA can gain code through EIP-7702. */
-  readonly #hasCode = new LRUCache<Address, boolean>({ max: 10_000, ttl: 5000 })
+  readonly #hasCode = new LRUCache<Address, Promise<boolean>>({ max: 10_000, ttl: 5000 })
   /** Signatures that cost an RPC and turned out bad, by session. */
   readonly #wastedReads = new Allowance(120, 60_000)
 
@@ -46,37 +46,40 @@ export class Signatures {
     for (const address of [session.signer, session.client]) {
       if (await verifyTypedData({ ...request, address }).catch(() => false)) return true
     }
-    if (!(await this.#isContract(session.client)) || !this.#wastedReads.has(`close:${session.id}`))
+    if (!(await this.#isContract(session.client)) || !this.#wastedReads.take(`close:${session.id}`))
       return false
     const owner = await Budgets.ownerOf(this.#chain, session.client)
     const isSigned = await this.#chain.client.verifyTypedData({
       ...request,
       address: owner ?? session.client,
     })
-    if (!isSigned) this.#wastedReads.use(`close:${session.id}`)
+    if (isSigned) this.#wastedReads.giveBack(`close:${session.id}`)
     return isSigned
   }
 
   async #askWallet(session: Session, voucher: Voucher.Signed, refusal: Refusal): Promise<Verdict> {
-    const key = `${session.id}`
-    if (!this.#wastedReads.has(key)) {
-      throw new RpcError(codes.busy, 'too many bad signatures were sent for this session; wait a minute')
-    }
+    // Sessions with a pinned signer of their own hardly need their wallets, so they share one allowance.
+    const key = session.signer === session.client ? `${session.id}` : 'pinned'
     try {
       if (!(await this.#isContract(session.client))) return refusal
-      if (await Sessions.acceptsVoucher(this.#chain, voucher)) return 'revocable'
+      if (this.#wastedReads.take(key)) {
+        const isAccepted = await Sessions.acceptsVoucher(this.#chain, voucher)
+        if (!isAccepted) return refusal
+        this.#wastedReads.giveBack(key)
+        return 'revocable'
+      }
     } catch {
       return reasons.chainUnreachable
     }
-    this.#wastedReads.use(key)
-    return refusal
+    throw new RpcError(codes.busy, 'too many bad signatures were sent for this session; wait a minute')
   }
 
-  async #isContract(address: Address): Promise<boolean> {
+  #isContract(address: Address): Promise<boolean> {
     const cached = this.#hasCode.get(address)
-    if (cached !== undefined) return cached
-    const hasCode = Boolean(await this.#chain.client.getCode({ address }))
-    this.#hasCode.set(address, hasCode)
-    return hasCode
+    if (cached) return cached
+    const reading = this.#chain.client.getCode({ address }).then(Boolean)
+    this.#hasCode.set(address, reading)
+    reading.catch(() => this.#hasCode.delete(address))
+    return reading
   }
 }

@@ -1,12 +1,29 @@
 import type { Address } from 'viem'
 import type { Settings } from '../settings.ts'
-import type { SessionRecord } from '../store/voucher-store.ts'
+import type { Replicas, SessionRecord } from '../store/voucher-store.ts'
 
 /**
  * What the node has served against vouchers that only an ERC-1271 wallet vouches for. The wallet can change its
  * mind before settlement, so this is a loan, and it is capped.
  */
-export class Credit {
+export interface Credit {
+  /** Raises a session's loan to `amount`, unless that would pass a cap. */
+  reserve(record: SessionRecord, amount: bigint): boolean | Promise<boolean>
+  /** Makes a session's loan what its record shows. */
+  follow(record: SessionRecord): void
+}
+
+export function loanOf({ revocable, state, served }: SessionRecord): bigint {
+  return revocable && (state === 'open' || state === 'closing') ? served : 0n
+}
+
+/** A store that replicas share reads the loans from its own records, so it has nothing to follow. */
+export function creditOf(replicas: Replicas | undefined, settings: Settings): Credit {
+  if (!replicas) return new OwnCredit(settings)
+  return { reserve: ({ session }, amount) => replicas.lend(session, amount, settings), follow() {} }
+}
+
+class OwnCredit implements Credit {
   readonly #bySession = new Map<bigint, bigint>()
   readonly #byPayer = new Map<Address, bigint>()
   #total = 0n
@@ -16,7 +33,6 @@ export class Credit {
     this.#caps = caps
   }
 
-  /** Raises a session's loan to `amount`, unless that would pass a cap. */
   reserve(record: SessionRecord, amount: bigint): boolean {
     const more = amount - (this.#bySession.get(record.session.id) ?? 0n)
     const owed = this.#byPayer.get(record.session.client) ?? 0n
@@ -25,10 +41,8 @@ export class Credit {
     return true
   }
 
-  /** Makes a session's loan what its record shows. */
   follow(record: SessionRecord): void {
-    const isOwed = record.revocable && (record.state === 'open' || record.state === 'closing')
-    this.#set(record, isOwed ? record.served : 0n)
+    this.#set(record, loanOf(record))
   }
 
   #set({ session: { id, client } }: SessionRecord, amount: bigint): void {

@@ -1,10 +1,11 @@
-import { RpcError } from '../../sdk/protocol/RpcError.ts'
+import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
 import type { NodeAuthority } from '../authority/node-authority.ts'
 import type { Logger } from '../log.ts'
 import type { Metrics } from '../metrics.ts'
 import type { ServedService, ServedTool } from '../served-service.ts'
 import type { Settings } from '../settings.ts'
-import { type CallControl, runTool } from '../tools/run.ts'
+import { StoreError } from '../store/snapshot.ts'
+import { type Answer, type CallControl, runTool } from '../tools/run.ts'
 
 /** A call to a tool that exists. Everything else in it is as the buyer sent it. */
 export interface Call {
@@ -34,6 +35,7 @@ export interface GateParts {
 /** The only way to a tool. */
 export class Gate {
   readonly #parts: GateParts
+  #freeCalls = 0
 
   constructor(parts: GateParts) {
     this.#parts = parts
@@ -45,7 +47,8 @@ export class Gate {
     const started = performance.now()
     try {
       return await (paid && call.service.listing.pricePerCall > 0n ? paid.call(call) : this.#free(call))
-    } catch (error) {
+    } catch (cause) {
+      const error = cause instanceof StoreError ? storeAway() : cause
       call.tool.meter.calls.refused++
       if (error instanceof RpcError) metrics.refusals.inc({ code: error.code })
       throw error
@@ -56,10 +59,24 @@ export class Gate {
 
   async #free(call: Call): Promise<string> {
     const admission = await this.#parts.authority.check(call, undefined)
-    await admission?.commit()
-    const answer = await runTool(call.tool.tool, call.args, call.control, this.#parts)
+    // A session runs one call at a time, but nothing else bounds a free service's.
+    if (this.#freeCalls >= this.#parts.settings.maxFreeCalls) {
+      throw new RpcError(codes.busy, 'too many free calls are running; try again shortly')
+    }
+    let answer: Answer
+    this.#freeCalls++
+    try {
+      await admission?.commit()
+      answer = await runTool(call.tool.tool, call.args, call.control, this.#parts)
+    } finally {
+      this.#freeCalls--
+    }
     call.tool.meter.calls[answer.succeeded ? 'served' : 'failed']++
     admission?.finish(answer)
     return answer.member
   }
+}
+
+function storeAway(): RpcError {
+  return new RpcError(codes.busy, "the node can't reach its store; nothing was charged, so try again shortly")
 }

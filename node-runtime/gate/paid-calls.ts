@@ -12,6 +12,7 @@ import type { NodeAuthority } from '../authority/node-authority.ts'
 import type { ChainClock } from '../chain/clock.ts'
 import type { SessionLookup } from '../chain/session-lookup.ts'
 import type { Signatures } from '../chain/signatures.ts'
+import { notePayment } from '../http/precedence.ts'
 import type { Logger } from '../log.ts'
 import type { Settings } from '../settings.ts'
 import type { Settler } from '../settler/settler.ts'
@@ -21,7 +22,7 @@ import { isObject, runTool } from '../tools/run.ts'
 import type { Credit } from './credit.ts'
 import type { FreeFailures } from './free-failures.ts'
 import type { Call } from './gate.ts'
-import { cutShort, fingerprint } from './retries.ts'
+import { cutShort, fingerprint, unconfirmed } from './retries.ts'
 
 export interface PaidCallParts {
   operator: Address
@@ -88,6 +89,7 @@ export class PaidCalls {
   async #lookUp(call: PaidCall, missing: SessionRecord | undefined): Promise<SessionRecord> {
     const id = call.voucher.sessionId
     const record = await this.#parts.sessions.find(id, missing).catch((error: unknown) => {
+      if (error instanceof RpcError) throw error
       this.#parts.log.warn({ err: error }, 'the chain could not be read')
       throw refusal(call, reasons.chainUnreachable, id)
     })
@@ -167,7 +169,8 @@ export class PaidCalls {
           lastCall: fingerprint,
           closeWhenIdle,
         }
-        await turn.write(paid, fingerprint ? answer.member : null)
+        await turn.write(paid, fingerprint ? answer.member : null).catch(unconfirmed)
+        notePayment()
         tool.meter.calls.served++
         tool.meter.charged += served - record.served
       } else {
@@ -188,7 +191,7 @@ export class PaidCalls {
     const { credit, settler } = this.#parts
     // Loans from before a restart count too.
     await settler.loaded
-    if (credit.reserve(record, call.voucher.cumulativeAmount)) return
+    if (await credit.reserve(record, call.voucher.cumulativeAmount)) return
     // Settling repays the loan, so the payer can go on in a new session.
     if (record.served > 0n) await settler.close(turn, record, 'payer')
     throw refusal(

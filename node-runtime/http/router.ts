@@ -1,12 +1,17 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http'
+import { UnconfirmedError } from '../gate/retries.ts'
 import type { Logger } from '../log.ts'
+import { StoreError } from '../store/snapshot.ts'
 import type { Access } from './access.ts'
+import { releaseBody } from './bodies.ts'
 import { HttpError, sendJson } from './messages.ts'
 
 export type Handler = (request: IncomingMessage, response: ServerResponse) => void | Promise<void>
 
 /** Handlers by path, then by method. A path that ends in `/*` takes any last segment. */
 export type Routes = Record<string, { GET?: Handler; POST?: Handler }>
+
+const storeAway = { status: 503, message: "the node can't reach its store; try again shortly" }
 
 export function createRouter(routes: Routes, access: Access, log: Logger): RequestListener {
   const byPath = new Map(Object.entries(routes))
@@ -37,11 +42,14 @@ export function createRouter(routes: Routes, access: Access, log: Logger): Reque
     try {
       await dispatch(request, response)
     } catch (error) {
-      if (!(error instanceof HttpError)) log.error({ err: error }, 'a request failed')
-      const { status, message } =
-        error instanceof HttpError ? error : { status: 500, message: 'internal error' }
-      if (response.headersSent) response.destroy()
+      // A store says for itself that it has failed, and once.
+      const known = error instanceof StoreError ? storeAway : error instanceof HttpError ? error : undefined
+      if (!known) log.error({ err: error }, 'a request failed')
+      const { status, message } = known ?? { status: 500, message: 'internal error' }
+      if (response.headersSent || error instanceof UnconfirmedError) response.destroy()
       else sendJson(response, status, { error: message })
+    } finally {
+      releaseBody(request)
     }
   }
 }

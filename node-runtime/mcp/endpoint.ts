@@ -5,7 +5,10 @@ import * as Amount from '../../sdk/protocol/Amount.ts'
 import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
 import * as Wire from '../../sdk/protocol/Wire.ts'
 import type { Call, Gate } from '../gate/gate.ts'
-import { HttpError, readJson } from '../http/messages.ts'
+import { UnconfirmedError } from '../gate/retries.ts'
+import { readJson } from '../http/bodies.ts'
+import { HttpError } from '../http/messages.ts'
+import { afterBuyers } from '../http/precedence.ts'
 import type { Handler } from '../http/router.ts'
 import type { Logger } from '../log.ts'
 import type { ServedService } from '../served-service.ts'
@@ -40,6 +43,8 @@ export function voucherDialect(gate: Gate): Dialect {
 }
 
 const longestIdempotencyKey = 256
+const failedResult = '"result":{"isError":true'
+const codeOfStatus: Record<number, number> = { 413: codes.invalidRequest, 429: codes.busy }
 const capabilities = { tools: {} }
 const ignoreProgress = (): void => {}
 
@@ -133,16 +138,22 @@ export function mcpEndpoint(
           ]
           running.cancel({ idempotencyKey, mcpSession, requestId: params.requestId })
         }
-        return void response.writeHead(202).end()
+        return afterBuyers(response, () => response.writeHead(202).end())
       }
       reply.stateless = isStateless(request.headers, method, params.name, meta)
       status = 200
-      if (method === 'tools/call') reply.end(await callTool(rpc, request, response, reply))
-      else reply.end(`"result":${JSON.stringify(describe(rpc, response, reply.stateless))}`)
+      if (method !== 'tools/call') {
+        return reply.end(`"result":${JSON.stringify(describe(rpc, response, reply.stateless))}`)
+      }
+      const member = await callTool(rpc, request, response, reply)
+      // x402 puts its challenge in a result.
+      if (member.startsWith(failedResult) || !member.startsWith('"result"')) reply.end(member)
+      else reply.serve(member)
     } catch (error) {
+      if (error instanceof UnconfirmedError) throw error
       if (error instanceof RpcError) return reply.end(errorMember(error), status)
       if (error instanceof HttpError) {
-        const code = error.status === 413 ? codes.invalidRequest : codes.parse
+        const code = codeOfStatus[error.status] ?? codes.parse
         return reply.end(errorMember(new RpcError(code, error.message)), error.status)
       }
       log.error({ err: error, service: service.id }, 'a call failed inside the node')

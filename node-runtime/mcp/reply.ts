@@ -1,6 +1,7 @@
 import type { ServerResponse } from 'node:http'
 import type * as Wire from '../../sdk/protocol/Wire.ts'
-import { send } from '../http/messages.ts'
+import { longestStallMs, sendServed } from '../http/messages.ts'
+import { afterBuyers } from '../http/precedence.ts'
 import type { RequestId } from './request.ts'
 
 const resultStart = '"result":{'
@@ -31,6 +32,7 @@ export class Reply {
       'x-accel-buffering': 'no',
     })
     this.#keepAlive = setInterval(write, keepAliveMs, ':\n\n')
+    response.on('close', () => clearInterval(this.#keepAlive))
     return ({ progress, total, message }) => {
       const params = { progressToken, progress, total, message }
       write(
@@ -39,12 +41,21 @@ export class Reply {
     }
   }
 
-  /** @param member The response's serialized `result` or `error` member. */
+  /** Answers a call that was served. `member` is the response's serialized `result` or `error`. */
+  serve(member: string): void {
+    this.#write(member, 200)
+  }
+
+  /** Gives any other answer. */
   end(member: string, status = 200): void {
+    afterBuyers(this.#response, () => this.#write(member, status))
+  }
+
+  #write(member: string, status: number): void {
     const body = `{"jsonrpc":"2.0","id":${JSON.stringify(this.id)},${this.stateless ? complete(member) : member}}`
     clearInterval(this.#keepAlive)
-    if (this.#keepAlive) this.#response.end(`event: message\ndata: ${body}\n\n`)
-    else send(this.#response, status, body)
+    if (this.#keepAlive) this.#response.setTimeout(longestStallMs).end(`event: message\ndata: ${body}\n\n`)
+    else sendServed(this.#response, status, body)
   }
 }
 

@@ -1,5 +1,7 @@
 import { attempt } from '../../sdk/protocol/Crypto.ts'
+import * as Nesting from '../../sdk/protocol/Nesting.ts'
 import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
+import { mostContainers } from '../http/bodies.ts'
 import { isObject } from '../tools/run.ts'
 
 export type RequestId = string | number | null
@@ -29,18 +31,11 @@ export function parseRequest(body: unknown, maxNesting: number): RpcRequest {
   const params: Record<string, unknown> = isObject(body.params) ? body.params : empty
   // Some clients send object arguments as JSON text.
   const { arguments: text } = params
-  if (typeof text === 'string') params.arguments = attempt(() => JSON.parse(text)) ?? text
-  if (isDeeperThan(params, maxNesting)) {
+  if (typeof text === 'string' && !Nesting.opensMoreThan(text, mostContainers)) {
+    params.arguments = attempt(() => JSON.parse(text)) ?? text
+  }
+  if (Nesting.exceeds(params, maxNesting + 1)) {
     throw new RpcError(codes.invalidRequest, `invalid request: nested more than ${maxNesting} levels deep`)
   }
   return { id: idOf(body), method: body.method, params, meta: isObject(params._meta) ? params._meta : empty }
-}
-
-function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  if (levels < 0) return true
-  for (const child of Array.isArray(value) ? value : Object.values(value)) {
-    if (isDeeperThan(child, levels - 1)) return true
-  }
-  return false
 }

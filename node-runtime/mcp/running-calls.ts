@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
+import type { Replicas } from '../store/voucher-store.ts'
 import type { CallControl } from '../tools/run.ts'
 import type { RequestId } from './request.ts'
 
@@ -13,7 +14,13 @@ export interface CallName {
 /** The calls that have been read and not yet answered. */
 export class RunningCalls {
   readonly #calls = new Map<CallControl, CallName>()
+  readonly #replicas: Replicas | undefined
   #draining = false
+
+  constructor(replicas: Replicas | undefined) {
+    this.#replicas = replicas
+    replicas?.listen((name) => this.#cancelOwn(name as CallName))
+  }
 
   add(control: CallControl, name: CallName): void {
     if (this.#draining) throw stopping()
@@ -24,7 +31,13 @@ export class RunningCalls {
     this.#calls.delete(control)
   }
 
-  cancel({ idempotencyKey, mcpSession, requestId }: CallName): void {
+  /** A load balancer may have sent the call to another replica. */
+  cancel(name: CallName): void {
+    this.#cancelOwn(name)
+    this.#replicas?.tell(name)
+  }
+
+  #cancelOwn({ idempotencyKey, mcpSession, requestId }: CallName): void {
     for (const [control, name] of this.#calls) {
       const byKey = idempotencyKey !== undefined && name.idempotencyKey === idempotencyKey
       const byId = mcpSession !== undefined && name.mcpSession === mcpSession && name.requestId === requestId

@@ -31,6 +31,7 @@ export class Records extends EventEmitter<{ change: [SessionRecord] }> {
     const { chain, store, follower } = this.#parts
     const stored = await store.read(id)
     if (!stored) return undefined
+    if (txHash && stored.txHash === txHash && stored.state === 'closed') return this.#tell(stored)
     // A long call may hold the turn, so it is not waited for unless something has changed.
     if (!txHash && reconcile(stored, await Sessions.get(chain, id), follower.head) === stored) return stored
     return store.turn(id, async (turn) => {
@@ -38,12 +39,18 @@ export class Records extends EventEmitter<{ change: [SessionRecord] }> {
       if (!before) return undefined
       let after = reconcile(before, await Sessions.get(chain, id), follower.head)
       if (txHash && after.state === 'closed' && after.txHash !== txHash) after = { ...after, txHash }
-      if (after === before) return before
-      await turn.write(after, after.lastCall ? undefined : null)
-      this.#report(before, after)
-      this.emit('change', after)
-      return after
+      if (after !== before) {
+        await turn.write(after, after.lastCall ? undefined : null)
+        this.#report(before, after)
+      }
+      return this.#tell(after)
     })
+  }
+
+  /** Also when nothing changed, as another replica may have made the change that requests here wait for. */
+  #tell(record: SessionRecord): SessionRecord {
+    this.emit('change', record)
+    return record
   }
 
   #report(before: SessionRecord, after: SessionRecord): void {

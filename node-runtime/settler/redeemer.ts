@@ -1,5 +1,6 @@
 import pMap from 'p-map'
 import type { Chain } from '../../sdk/chain/Chain.ts'
+import * as Fees from '../../sdk/chain/Fees.ts'
 import type { Sender } from '../../sdk/chain/Sender.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import type { ChainClock } from '../chain/clock.ts'
@@ -8,7 +9,7 @@ import type { Settings } from '../settings.ts'
 import type { SessionRecord, VoucherStore } from '../store/voucher-store.ts'
 import { isSettlement, sendBatches, voucherOf } from './batches.ts'
 import type { Records } from './records.ts'
-import type { SmallSettlements } from './small-settlements.ts'
+import { bytesPerSettlement, gasPerSettlement, type SmallSettlements } from './small-settlements.ts'
 
 /** Who wants a session settled. The operator's word skips the limits on small settlements. */
 export type Asker = 'operator' | 'payer' | 'timer'
@@ -65,6 +66,10 @@ export class Redeemer {
     this.#jobs.delete(id)
   }
 
+  clear(): void {
+    this.#jobs.clear()
+  }
+
   /** Starts a round unless one is under way, in which case another follows it. */
   wake(): void {
     this.#rounds ??= this.#run()
@@ -86,7 +91,10 @@ export class Redeemer {
     const { chain, sender, settings, catchUp } = this.#parts
     // A settlement that is still pending, from before a restart or a reorg, may cover what would be sent now.
     while (!this.#stopped && this.#ready().length > 0 && (await sender.isIdle(isSettlement))) {
-      const gasPrice = await chain.client.getGasPrice()
+      const gasPrice = await Fees.pricePerGas(chain.client, {
+        gas: gasPerSettlement,
+        bytes: bytesPerSettlement,
+      })
       const chosen = await pMap(this.#ready(), ([id, job]) => this.#prepare(id, job, gasPrice), {
         concurrency: 8,
       })

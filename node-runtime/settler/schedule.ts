@@ -34,6 +34,10 @@ export class Schedule {
     this.#times.delete(sessionId)
   }
 
+  clear(): void {
+    this.#times.clear()
+  }
+
   isDue(record: SessionRecord): boolean {
     const { at, deadline } = this.#timesOf(record)
     return Date.now() >= at || this.#clock.now() >= deadline

@@ -23,19 +23,30 @@ export interface SettlerParts {
 
 const lookAgainMs = 10_000
 
-/** Decides when each session closes, and when its record can go. All that it knows, it reads from the store. */
+/**
+ * Decides when each session closes, and when its record can go. All that it knows, it reads from the store.
+ * Of the replicas that share a store, one is in office, and the others only store what they are asked.
+ */
 export class Settler {
-  /** Resolves once every stored record has been seen. */
+  /** Resolves once every record of a store that this process owns has been seen. */
   readonly loaded: Promise<void>
   readonly #parts: SettlerParts
   readonly #schedule: Schedule
   readonly #closed = new EventEmitter().setMaxListeners(0)
+  #isInOffice: boolean
+  /** News was taken and could not be acted on. */
+  #isBehind = false
 
   constructor(parts: SettlerParts) {
     this.#parts = parts
     this.#schedule = new Schedule(parts.settings, parts.clock)
     parts.records.on('change', (record) => this.watch(record))
-    this.loaded = this.#load()
+    this.#isInOffice = !parts.store.replicas
+    this.loaded = this.#isInOffice ? this.#load() : Promise.resolve()
+  }
+
+  get isInOffice(): boolean {
+    return this.#isInOffice
   }
 
   get watched(): number {
@@ -43,13 +54,13 @@ export class Settler {
   }
 
   /** Call when a record is first stored, and when its state changes. */
-  watch(record: SessionRecord, asker: Asker = 'timer'): void {
+  watch(record: SessionRecord): void {
     const { redeemer, credit } = this.#parts
     const { id } = record.session
-    if (record.state === 'closing') {
+    if (this.#isInOffice && record.state === 'closing') {
       this.#schedule.delete(id)
-      redeemer.add(id, asker)
-    } else {
+      redeemer.add(id, record.askedBy ?? 'timer')
+    } else if (this.#isInOffice) {
       this.#schedule.set(record)
       redeemer.delete(id)
     }
@@ -60,8 +71,10 @@ export class Settler {
 
   /** Stores `closing`, after which no tool starts, and queues the voucher. */
   async close(turn: Turn, record: SessionRecord, asker: Asker): Promise<void> {
-    if (record.state === 'open') await turn.write({ ...record, state: 'closing' })
-    if (turn.record) this.watch(turn.record, asker)
+    const askedBy = asker === 'timer' || record.askedBy === 'operator' ? record.askedBy : asker
+    if (record.state === 'open' || (record.state === 'closing' && askedBy !== record.askedBy))
+      await turn.write({ ...record, state: 'closing', askedBy })
+    if (turn.record) this.watch(turn.record)
     if (asker !== 'timer') this.#parts.redeemer.wake()
   }
 
@@ -80,6 +93,7 @@ export class Settler {
   async sweep(): Promise<void> {
     const { log, redeemer } = this.#parts
     await this.loaded
+    await this.#hearNews()
     const review = (id: bigint): Promise<void> =>
       this.#review(id).catch((error: unknown) => {
         this.#schedule.postpone(id, 5000)
@@ -91,6 +105,25 @@ export class Settler {
     // Not awaited: one session's long call must not hold up the others.
     void pMap(this.#schedule.takeDue(), review, { concurrency: 256 })
     redeemer.wake()
+  }
+
+  async #hearNews(): Promise<void> {
+    const { store, redeemer, log } = this.#parts
+    if (!store.replicas) return
+    const news = await store.replicas.news()
+    if (this.#isInOffice !== Boolean(news)) {
+      this.#isInOffice = Boolean(news)
+      log.info(news ? 'this replica now settles' : 'this replica no longer settles')
+      this.#schedule.clear()
+      redeemer.clear()
+    }
+    if (!news) return
+    const isBehind = this.#isBehind
+    this.#isBehind = true
+    if (news === 'all' || isBehind) await this.#load()
+    else
+      for (const record of await Promise.all(news.map((id) => store.read(id)))) if (record) this.watch(record)
+    this.#isBehind = false
   }
 
   async #review(id: bigint): Promise<void> {

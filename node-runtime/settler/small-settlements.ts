@@ -5,6 +5,7 @@ import type { SessionRecord } from '../store/voucher-store.ts'
 
 /** About what one more session adds to a batch. */
 export const gasPerSettlement = 150_000n
+export const bytesPerSettlement = 256
 
 /** What the operator keeps at the default rates. */
 const usualShareBps = 8500

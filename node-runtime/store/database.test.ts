@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -72,6 +72,13 @@ test.each([
   ['a missing log', () => rmSync(join(folder, 'log')), /no such file/],
   ['a missing snapshot', () => rmSync(join(folder, 'data.mdb')), /data.mdb is missing/],
   ['an emptied snapshot', () => truncateSync(join(folder, 'data.mdb')), /data.mdb is missing/],
+  ['a snapshot cut in its first page', () => truncateSync(join(folder, 'data.mdb'), 40), /cut short/],
+  ['a snapshot cut in its second page', () => truncateSync(join(folder, 'data.mdb'), 5000), /cut short/],
+  [
+    'a snapshot that lacks its last byte',
+    () => truncateSync(join(folder, 'data.mdb'), statSync(join(folder, 'data.mdb')).size - 1),
+    /cut short/,
+  ],
   [
     'an overwritten snapshot',
     () => writeFileSync(join(folder, 'data.mdb'), 'x'.repeat(9000)),

@@ -106,11 +106,15 @@ class LoggedDatabase implements Database {
     this.#payload += `${JSON.stringify(key)}\n${json}\n`
     this.#writes++
     if (!this.#next) {
-      this.#next = this.#last.then(() => new Promise(setImmediate)).then(() => this.#sync())
-      this.#last = this.#next.catch((cause: Error) => {
-        this.#failure ??= new StoreError(`The store could not be written: ${cause.message}`, { cause })
-        this.#reportFailure(this.#failure)
-      })
+      this.#next = this.#last
+        .then(() => new Promise(setImmediate))
+        .then(() => this.#sync())
+        .catch((cause: Error) => {
+          this.#failure ??= new StoreError(`The store could not be written: ${cause.message}`, { cause })
+          this.#reportFailure(this.#failure)
+          throw this.#failure
+        })
+      this.#last = this.#next.catch(() => {})
     }
     return this.#next
   }

@@ -17,7 +17,7 @@ export function embeddedReservations(database: Database): Reservations {
   function read(id: string): Reservation | undefined {
     if (replaced.has(id)) return replaced.get(id)
     const stored = records.get(id)
-    return stored && decode(stored)
+    return stored && decodeReservation(stored)
   }
 
   function turnOf(id: string): ReservationTurn {
@@ -31,7 +31,7 @@ export function embeddedReservations(database: Database): Reservations {
         // These share one sync and one promise, so waiting for the last is waiting for all.
         if (response) void responses.put(id, response)
         else if (response === null) void responses.remove(id)
-        await records.put(id, encode(record))
+        await records.put(id, encodeReservation(record))
         replaced.delete(id)
         dueAt?.set(id, record.dueAt)
       },
@@ -54,7 +54,7 @@ export function embeddedReservations(database: Database): Reservations {
   }
 }
 
-function encode(record: Reservation): StoredReservation {
+export function encodeReservation(record: Reservation): StoredReservation {
   const { value, validAfter, validBefore } = record.authorization
   const numbers = { value: `${value}`, validAfter: `${validAfter}`, validBefore: `${validBefore}` }
   return {
@@ -64,7 +64,7 @@ function encode(record: Reservation): StoredReservation {
   }
 }
 
-function decode(stored: StoredReservation): Reservation {
+export function decodeReservation(stored: StoredReservation): Reservation {
   const { value, validAfter, validBefore } = stored.authorization
   const numbers = { value: BigInt(value), validAfter: BigInt(validAfter), validBefore: BigInt(validBefore) }
   return {

@@ -22,7 +22,7 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
 
   function load(key: string, stored = progress.get(key)): SessionRecord | undefined {
     const session = stored && terms.get(key)
-    return session && { ...stored, session: decodeSession(session), served: BigInt(stored.served) }
+    return session && decodeRecord(session, stored)
   }
 
   function read(sessionId: bigint): SessionRecord | undefined {
@@ -102,7 +102,11 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
   }
 }
 
-function encodeProgress(record: SessionRecord): Progress {
+export function decodeRecord(session: Stored<Session>, progress: Progress): SessionRecord {
+  return { ...progress, session: decodeSession(session), served: BigInt(progress.served) }
+}
+
+export function encodeProgress(record: SessionRecord): Progress {
   const { seenAtBlock, state, served, signature, revocable, activeAt, lastCall, closeWhenIdle, txHash } =
     record
   return {
@@ -114,11 +118,12 @@ function encodeProgress(record: SessionRecord): Progress {
     activeAt,
     lastCall,
     closeWhenIdle,
+    askedBy: record.askedBy,
     txHash,
   }
 }
 
-function encodeSession(session: Session): Stored<Session> {
+export function encodeSession(session: Session): Stored<Session> {
   const { id, serviceId, price, deposit, spent } = session
   return {
     ...session,

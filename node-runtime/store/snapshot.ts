@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, openAsBlob, realpathSync } from 'node:fs'
+import { existsSync, mkdirSync, openAsBlob, realpathSync, statSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { open, type RootDatabase } from 'lmdb'
 
@@ -29,6 +29,16 @@ export async function openSnapshot(folder: string): Promise<Snapshot> {
     openHere.delete(path)
   }
 
+  /** A read past the end of the file is a bus error, which no handler can catch. */
+  const usedBytes = (): number => {
+    const { lastPageNumber, pageSize } = db.getStats() as { lastPageNumber: number; pageSize: number }
+    return (lastPageNumber + 1) * pageSize
+  }
+  if (usedBytes() > statSync(path).size) {
+    await close()
+    throw StoreError.unreadable(folder, new Error('data.mdb has been cut short'))
+  }
+
   const [stored, epoch] = [Number(db.get('format') ?? format), db.get('epoch')]
   const owner = otherProcess(db)
   if (owner || stored > format) {
@@ -49,6 +59,8 @@ export async function openSnapshot(folder: string): Promise<Snapshot> {
         void db.put('format', String(format))
         void db.put('epoch', nextEpoch.toString('hex'))
       })
+      // LMDB leaves its last pages unwritten if it has freed them again.
+      if (usedBytes() > statSync(path).size) truncateSync(path, usedBytes())
     },
     close,
   }
@@ -60,8 +72,14 @@ async function assertWhole(folder: string, path: string): Promise<void> {
     ? Buffer.from(await (await openAsBlob(path)).slice(0, 64).arrayBuffer())
     : undefined
   const isNew = !head?.length && !existsSync(join(folder, 'log'))
-  if (!isNew && !head?.includes(Buffer.from('dec0efbe', 'hex'))) {
+  if (isNew) return
+  const magic = head?.indexOf(Buffer.from('dec0efbe', 'hex')) ?? -1
+  if (!head || magic < 0) {
     throw StoreError.unreadable(folder, new Error('data.mdb is missing or is not an LMDB file'))
+  }
+  // It opens with two pages, whose size is 24 bytes after the magic number.
+  if (head.length < magic + 28 || statSync(path).size < 2 * head.readUInt32LE(magic + 24)) {
+    throw StoreError.unreadable(folder, new Error('data.mdb has been cut short'))
   }
 }
 

@@ -1,6 +1,7 @@
-import type { Hex } from 'viem'
+import type { Address, Hex } from 'viem'
 import type * as Sender from '../../sdk/chain/Sender.ts'
 import type { Session } from '../../sdk/protocol/Session.ts'
+import type { Settings } from '../settings.ts'
 import type { Reservations } from './reservations.ts'
 
 /** What a node knows of one session. A record is replaced, never changed in place. */
@@ -27,6 +28,8 @@ export interface SessionRecord {
   readonly lastCall?: string
   /** Someone with no proof asked for settlement. */
   readonly closeWhenIdle?: boolean
+  /** Who has asked for a `closing` session to be settled, if anyone waits for it. */
+  readonly askedBy?: 'operator' | 'payer'
   /** The transaction that closed it. */
   readonly txHash?: Hex
 }
@@ -50,6 +53,28 @@ export interface Cursor {
   hash: Hex
 }
 
+/** What the processes that share a store must agree on. */
+export interface Replicas {
+  /** Rejects if the store is another operator's. */
+  join(operator: Address): Promise<void>
+  /**
+   * Makes this replica the one that settles, unless another is, and then gives `undefined`. Otherwise it gives
+   * the sessions that any replica has stored or changed the state of since the last call, or `all` if it can't tell.
+   */
+  news(): Promise<bigint[] | 'all' | undefined>
+  /** Leaves settling to another replica for a while. */
+  stepBack(): void
+  /** As `Credit.reserve`, counting every replica's loans. The caller holds the session's turn. */
+  lend(
+    session: Session,
+    amount: bigint,
+    caps: Pick<Settings, 'creditPerPayer' | 'creditPerNode'>,
+  ): Promise<boolean>
+  /** Passes a short message to the replicas that listen, with no promise that it arrives. */
+  tell(message: object): void
+  listen(hear: (message: object) => void): void
+}
+
 /** Where a node keeps its money. `test/voucher-store.ts` holds the behaviour that every store must have. */
 export interface VoucherStore {
   /** The last durable record, without waiting for the turn. */
@@ -67,4 +92,6 @@ export interface VoucherStore {
   readonly reservations: Reservations
   /** The hot key's nonce queue. */
   readonly transactions: Sender.Storage
+  /** Absent from a store that one process owns. */
+  readonly replicas?: Replicas
 }

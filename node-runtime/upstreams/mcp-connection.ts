@@ -7,7 +7,7 @@ import {
 } from '@modelcontextprotocol/client'
 import * as z from 'zod'
 import manifest from '../../package.json' with { type: 'json' }
-import { isDeeperThan } from '../../sdk/client/exchange.ts'
+import * as Nesting from '../../sdk/protocol/Nesting.ts'
 import * as Wire from '../../sdk/protocol/Wire.ts'
 import { ToolError } from '../tools/tool.ts'
 import type { Connection, ConnectionEvents, Offer } from './upstream.ts'
@@ -90,7 +90,8 @@ function sellable(entries: unknown[]): Omit<Offer, 'about'> {
     const { execution, ...given } = Object.fromEntries(fields)
     const tool = Wire.tool.safeParse({ inputSchema: { type: 'object' }, ...given }).data
     const name = typeof given.name === 'string' ? given.name : 'A tool with no name'
-    if (!tool || isDeeperThan(deepestTool, tool)) notes.push(`${name} has a definition that can't be read.`)
+    if (!tool || Nesting.exceeds(tool, deepestTool))
+      notes.push(`${name} has a definition that can't be read.`)
     else if (Object(execution).taskSupport === 'required') notes.push(`${name} runs only as an MCP task.`)
     else if (tools.has(name)) notes.push(`${name} is listed twice; the first is used.`)
     else tools.set(name, tool)

@@ -1,12 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { SettleResponse } from '@x402/core/types'
+import { LRUCache } from 'lru-cache'
 import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
 import * as X402 from '../../sdk/protocol/X402.ts'
+import { Allowance } from '../allowance.ts'
 import type { NodeAuthority } from '../authority/node-authority.ts'
 import type { Follower } from '../chain/follower.ts'
 import type { FreeFailures } from '../gate/free-failures.ts'
 import type { Call } from '../gate/gate.ts'
-import { cutShort, fingerprint } from '../gate/retries.ts'
+import { cutShort, fingerprint, unconfirmed } from '../gate/retries.ts'
 import type { SmallSettlements } from '../settler/small-settlements.ts'
 import type { Reservation, ReservationTurn } from '../store/reservations.ts'
 import { TooManyWaitingError } from '../store/turns.ts'
@@ -43,6 +45,10 @@ const lingerMs = 120_000
 /** Reserves an x402 authorization, runs the tool, and gives its result only once the payment has landed. */
 export class ExactCalls {
   readonly #parts: ExactCallParts
+  /** Payments that cost reads of the chain and came to nothing. */
+  readonly #wastedChecks = new Allowance(1200, 60_000)
+  /** Payers who lately passed. Each has an allowance of its own, and strangers share one. */
+  readonly #payers = new LRUCache<string, true>({ maxSize: 10_000, sizeCalculation: () => 1 })
 
   constructor(parts: ExactCallParts) {
     this.#parts = parts
@@ -65,7 +71,7 @@ export class ExactCalls {
         )
       }
       const sinceBlock = Math.max(0, follower.head - settings.finalityBlocks)
-      const verified = await verify(this.#parts, call.service.listing, paid)
+      const verified = await this.#verify(call)
       return await store.reservations.turn(
         paid.id,
         (turn) => this.#serve(call, turn, verified, sinceBlock),
@@ -74,6 +80,21 @@ export class ExactCalls {
     } catch (error) {
       throw error instanceof TooManyWaitingError ? inUse() : error
     }
+  }
+
+  async #verify({ service, paid }: ExactCall): Promise<Verified> {
+    const { from } = paid.authorization
+    const key = this.#payers.has(from) ? from : 'strangers'
+    if (!this.#wastedChecks.take(key)) {
+      throw new RpcError(
+        codes.busy,
+        'too many bad payments were sent; nothing was charged, so try again shortly',
+      )
+    }
+    const verified = await verify(this.#parts, service.listing, paid)
+    this.#wastedChecks.giveBack(key)
+    this.#payers.set(from, true)
+    return verified
   }
 
   async #retry(call: ExactCall, turn: ReservationTurn): Promise<string> {
@@ -123,8 +144,9 @@ export class ExactCalls {
       await turn.write(record, null)
 
       const answer = await this.#run(call)
-      if (answer.succeeded) await turn.write({ ...record, state: 'earned', dueAt: Date.now() }, answer.member)
-      else {
+      if (answer.succeeded) {
+        await turn.write({ ...record, state: 'earned', dueAt: Date.now() }, answer.member).catch(unconfirmed)
+      } else {
         await (tool.repeatable ? turn.remove() : turn.write(record, answer.member))
         freeFailures.use(from)
         tool.meter.calls.failed++
@@ -171,7 +193,7 @@ export class ExactCalls {
         const { from: payer, value } = paid.authorization
         const network = X402.network(chain.deployment.chainId)
         onPaid({ success: true, transaction: progress.txHash, network, payer, amount: `${value}` })
-        return result ?? ((await turn.response()) as string)
+        return result ?? ((await turn.response().catch(unconfirmed)) as string)
       }
       if (progress?.state === 'unpaid') {
         return errorMember(

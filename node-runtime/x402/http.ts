@@ -2,7 +2,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { PaymentRequired } from '@x402/core/types'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import { codes, type Wire as Failure, RpcError } from '../../sdk/protocol/RpcError.ts'
-import { HttpError, readJson, send, sendJson } from '../http/messages.ts'
+import { readJson } from '../http/bodies.ts'
+import { HttpError, send, sendJson, sendServed } from '../http/messages.ts'
 import type { Handler } from '../http/router.ts'
 import { parseRequest } from '../mcp/request.ts'
 import type { RunningCalls } from '../mcp/running-calls.ts'
@@ -69,7 +70,8 @@ export function x402Tool(service: ServedService, parts: HttpParts): Handler {
     }
     const { receipt, result } = ending
     if (receipt) response.setHeader('payment-response', encodePaymentResponseHeader(receipt))
-    send(response, !receipt && JSON.parse(result).isError ? 422 : 200, result)
+    if (!receipt && JSON.parse(result).isError) send(response, 422, result)
+    else sendServed(response, 200, result)
   }
 }
 

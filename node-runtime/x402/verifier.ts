@@ -1,5 +1,6 @@
 import type { FacilitatorEvmSigner } from '@x402/evm'
-import type { Address } from 'viem'
+import { type Address, size } from 'viem'
+import * as Fees from '../../sdk/chain/Fees.ts'
 import { abi as registryAbi } from '../../sdk/chain/generated/ServiceRegistry.ts'
 import * as Reverts from '../../sdk/chain/Reverts.ts'
 import * as Tills from '../../sdk/chain/Tills.ts'
@@ -81,10 +82,11 @@ async function rehearse(
   const { client, deployment } = chain
   const { asset, from } = authorization
   const registry = { address: deployment.contracts.serviceRegistry, abi: registryAbi }
-  const [gasUsed, balance, gasPrice, ether] = await Promise.all([
+  const collection = Tills.collectCall(chain, id, authorization)
+  const [gasUsed, balance, price, dataFee, ether] = await Promise.all([
     client
       .estimateGas({
-        ...Tills.collectCall(chain, id, authorization),
+        ...collection,
         account: hotKey.address,
         prepare: false,
       })
@@ -94,6 +96,7 @@ async function rehearse(
       }),
     Token.balance(chain, from, asset),
     client.getGasPrice(),
+    Fees.dataFee(client, size(collection.data ?? '0x')),
     client.getBalance({ address: hotKey.address }),
     // An operator below its minimum stake sells nothing, by either way of paying.
     client.readContract({ ...registry, functionName: 'quote', args: [id, asset] }).catch((error: unknown) => {
@@ -103,6 +106,7 @@ async function rehearse(
   if (gasUsed > mostGas)
     throw unpaid(reasons.failed, "the payer's wallet needs too much gas to check a signature")
   const gasLimit = gasUsed + spareGas
+  const gasPrice = price + dataFee / gasUsed
   if (ether < 2n * gasLimit * gasPrice) {
     log.error({ hotKey: hotKey.address }, 'the hot key has too little gas to collect x402 payments')
     throw unavailable('the node has no gas to collect a payment with')

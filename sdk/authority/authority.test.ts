@@ -30,6 +30,24 @@ function open(relays: AuthorityOptions['relays'] = 'none', store = tableAuthorit
   return { authority, clock, store, callBy, admit }
 }
 
+it('with a full store of revocations, still stores those of delegations that sessions use, and obeys the rest', async () => {
+  const store = tableAuthorityStore(memoryTables())
+  const authority = createAuthority({ crypto, store, relays: 'none', mostRevocations: 2 })
+  onTestFinished(authority.close)
+  const [paying, idle, first] = [grant(), grant(), grant()]
+  const admit = ({ stamp, delegationId }: TestGrant) =>
+    verdictOf(authority.admit({ ...search, principals: 'anyone', delegationId, meta: stamp(search) }))
+  for (const { wire } of [paying, idle]) await authority.register(wire)
+  expect(await admit(paying)).toBe('accepted')
+
+  const verdicts = []
+  for (const each of [first, grant(), grant(), first, idle, paying])
+    verdicts.push(await verdictOf(authority.revoke(each.revoke())))
+  expect(verdicts).toEqual(['accepted', 'accepted', 'unchecked', 'accepted', 'unchecked', 'accepted'])
+  expect(await store.countRevocations()).toBe(3)
+  expect([await admit(paying), await admit(idle)]).toEqual(['E_REVOKED', 'E_REVOKED'])
+})
+
 describe('admit', () => {
   it('tells a missing action from a delegation that must be registered', async () => {
     const { authority, callBy } = open()

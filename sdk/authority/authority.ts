@@ -12,6 +12,7 @@ import * as Wire from '../protocol/Wire.ts'
 import { quorumOf } from '../relays/lookup.ts'
 import { parseRelayUrls, type Relays } from '../relays/socket.ts'
 import { RevocationWatch } from './revocation-watch.ts'
+import { defaultMostRevocations, Revocations } from './revocations.ts'
 import type { AuthorityStore, Revoked, Revoker } from './store.ts'
 
 export interface AuthorityOptions {
@@ -21,6 +22,8 @@ export interface AuthorityOptions {
   relays: Omit<Relays, 'crypto'> | 'none'
   /** Milliseconds that an action's time may differ from the clock. */
   maxSkew?: number
+  /** Past this many, only revocations of delegations that a call has demanded are stored. */
+  mostRevocations?: number
   now?: () => number
 }
 
@@ -72,10 +75,11 @@ const replayMargin = 60_000
  */
 export function createAuthority(options: AuthorityOptions): Authority {
   const { crypto, store, maxSkew = Verification.defaultMaxSkew, now = Date.now } = options
+  const revocations = new Revocations(store, options.mostRevocations ?? defaultMostRevocations)
   const watch =
     options.relays === 'none'
       ? undefined
-      : new RevocationWatch(relaysOf(options.relays, crypto), now, (found) => store.revoke(found))
+      : new RevocationWatch(relaysOf(options.relays, crypto), now, (found) => revocations.keep(found))
   const verified = new LRUCache<string, Registered>({
     maxSize: 32 * 1024 * 1024,
     sizeCalculation: ({ chain }) => JSON.stringify(DelegationChain.toWire(chain)).length,
@@ -109,7 +113,7 @@ export function createAuthority(options: AuthorityOptions): Authority {
 
   async function assertUnrevoked({ chain, revokers }: Registered): Promise<void> {
     const unchecked = await watch?.check(chain)
-    const revoked = await store.revoked(revokers)
+    const revoked = (await store.revoked(revokers)) ?? revocations.unstored(revokers)
     if (revoked) throw toRefusal(revoked)
     if (unchecked) throw unchecked
   }
@@ -139,12 +143,15 @@ export function createAuthority(options: AuthorityOptions): Authority {
       // The call may have waited since it was checked.
       DelegationChain.assertCurrent(chain, now())
       Verification.assertFresh(signedAt, now(), maxSkew)
+      const unstored = revocations.unstored(revokers)
+      if (unstored) throw toRefusal(unstored)
       const allowances = McpScope.allowances(chain, exercised)
       const outcome = await store.consume({ actionId: action.id, signedAt, revokers, allowances })
       if (outcome === 'already used')
         throw new Refusal(outcome, 'An action is good for one call. Sign a new one.')
       if (outcome === 'exhausted') throw McpScope.exhausted()
       if (outcome !== 'consumed') throw toRefusal(outcome)
+      if (call.delegationId || call.principals !== 'anyone') revocations.vouch(chain)
     }
     return { action, chain, commit }
   }
@@ -172,8 +179,11 @@ export function createAuthority(options: AuthorityOptions): Authority {
           { id: link.id, principal: link.principal.address, agent: link.agent.address },
           revocation.signer.address,
         )
-      await store.revoke(revocation)
-      return revocation
+      if (await revocations.keep(revocation)) return revocation
+      throw new Refusal(
+        'unchecked',
+        "This server's store of revocations is full, so it may forget this one. Publish it to the relays.",
+      )
     },
     close() {
       clearInterval(upkeep)

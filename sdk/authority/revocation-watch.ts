@@ -34,13 +34,17 @@ interface Watched {
 export class RevocationWatch {
   readonly #relays: Relays
   readonly #now: () => number
-  readonly #keep: (revocation: Revocation.Revocation) => Promise<void>
+  readonly #keep: (revocation: Revocation.Revocation) => Promise<unknown>
   readonly #watched = new LRUCache<string, Watched>({ max: mostChains })
   #batch: { members: Watched[]; done: Promise<void> } | undefined
   #stops: (() => void)[] | undefined
 
   /** `keep` puts a revocation in force. */
-  constructor(relays: Relays, now: () => number, keep: (revocation: Revocation.Revocation) => Promise<void>) {
+  constructor(
+    relays: Relays,
+    now: () => number,
+    keep: (revocation: Revocation.Revocation) => Promise<unknown>,
+  ) {
     this.#relays = relays
     this.#now = now
     this.#keep = keep

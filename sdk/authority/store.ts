@@ -31,6 +31,7 @@ export interface AuthorityStore {
   register(links: readonly Delegation[]): Promise<void>
   /** Kept for ever, even for a link that is not known yet. */
   revoke(revocation: Revocation): Promise<void>
+  countRevocations(): Promise<number>
   revoked(revokers: readonly Revoker[]): Promise<Revoked | undefined>
   /** Atomically records the action and charges its allowances, or changes nothing and says why. */
   consume(use: Use): Promise<Outcome>

@@ -16,21 +16,63 @@ export interface Tables {
 }
 
 /** Room for some 80,000 ordinary delegations. */
-const defaultLinkBytes = 64 * 1024 * 1024
+export const defaultLinkBytes = 64 * 1024 * 1024
 
 /** Keys that start with a time sort by it, so pruning reads only what it drops. */
 function sortable(milliseconds: number): string {
   return String(milliseconds).padStart(15, '0')
 }
 
+function tablesIn(tables: Tables) {
+  return {
+    links: tables.table<Delegation>('delegations'),
+    arrivals: tables.table<{ id: string; bytes: number }>('delegation-arrivals'),
+    revocations: tables.table<string>('revocations'),
+    actions: tables.table<1>('actions'),
+    counts: tables.table<number>('invocation-counts'),
+    totals: tables.table<number>('authority-totals'),
+  }
+}
+
+/** An action's id and when it was signed, or an allowance's key, its end and its count. */
+interface Timed {
+  at: number
+  name: string
+  value: number
+}
+
+export interface Contents {
+  /** Oldest first. */
+  links: Delegation[]
+  revocations: Revoked[]
+  actions: Timed[]
+  counts: Timed[]
+  prunedThrough: number | undefined
+}
+
+/** All that `tableAuthorityStore` has written, for moving it to another store. */
+export function contentsOf(tables: Tables): Contents {
+  const { links, arrivals, revocations, actions, counts, totals } = tablesIn(tables)
+  const timed = ([key, value]: [string, number]): Timed => ({
+    at: Number.parseInt(key, 10),
+    name: key.slice(key.indexOf(':') + 1),
+    value,
+  })
+  return {
+    links: [...arrivals.entries()].flatMap(([, { id }]) => links.get(id) ?? []),
+    revocations: Array.from(revocations.entries(), ([key, signedAt]) => {
+      const [delegationId = '', address = ''] = key.split(':')
+      return { delegationId, address, signedAt }
+    }),
+    actions: Array.from(actions.entries(), timed),
+    counts: Array.from(counts.entries(), timed),
+    prunedThrough: totals.get('prunedThrough'),
+  }
+}
+
 /** The store of a server that alone owns its tables, such as a node's embedded database. */
 export function tableAuthorityStore(tables: Tables, mostLinkBytes = defaultLinkBytes): AuthorityStore {
-  const links = tables.table<Delegation>('delegations')
-  const arrivals = tables.table<{ id: string; bytes: number }>('delegation-arrivals')
-  const revocations = tables.table<string>('revocations')
-  const actions = tables.table<1>('actions')
-  const counts = tables.table<number>('invocation-counts')
-  const totals = tables.table<number>('authority-totals')
+  const { links, arrivals, revocations, actions, counts, totals } = tablesIn(tables)
   let prunedThrough = totals.get('prunedThrough') ?? -Infinity
 
   const countKey = ({ expiresAt, key }: McpScope.Allowance): string => `${sortable(expiresAt)}:${key}`
@@ -74,8 +116,11 @@ export function tableAuthorityStore(tables: Tables, mostLinkBytes = defaultLinkB
     },
     async revoke({ delegation_id, signer, signed_at }) {
       const key = `${delegation_id}:${signer.address}`
-      return revocations.put(key, revocations.get(key) ?? signed_at)
+      const earlier = revocations.get(key)
+      const count = (totals.get('revocations') ?? 0) + (earlier ? 0 : 1)
+      await Promise.all([revocations.put(key, earlier ?? signed_at), totals.put('revocations', count)])
     },
+    countRevocations: async () => totals.get('revocations') ?? 0,
     revoked: async (revokers) => revoked(revokers),
     async consume({ actionId, signedAt, revokers, allowances }) {
       const revocation = revoked(revokers)

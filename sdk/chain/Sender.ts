@@ -6,6 +6,7 @@ import {
   keccak256,
   type LocalAccount,
   parseTransaction,
+  size,
   type TransactionReceipt,
   TransactionReceiptNotFoundError,
 } from 'viem'
@@ -18,6 +19,7 @@ import {
   getTransactionReceipt,
   sendRawTransaction,
 } from 'viem/actions'
+import * as Fees from './Fees.ts'
 
 /** A transaction that holds a nonce until it is final. Plain JSON. */
 export interface Entry {
@@ -101,12 +103,13 @@ export function create(options: Options): Sender {
   let timer = setTimeout(loop, 0)
 
   async function sign({ key, to, data, value = 0n, gas }: Request, nonce: number): Promise<Entry> {
-    const [limit, fees, balance] = await Promise.all([
+    const [limit, fees, balance, dataFee] = await Promise.all([
       gas ?? estimateGas(client, { account: address, to, data, value }).then(bumped),
       estimateFeesPerGas(client),
       getBalance(client, { address }),
+      Fees.dataFee(client, size(data ?? '0x')),
     ])
-    if (balance < limit * fees.maxFeePerGas + value) throw new OutOfGasError(address, balance)
+    if (balance < limit * fees.maxFeePerGas + dataFee + value) throw new OutOfGasError(address, balance)
     const raw = await account.signTransaction({ chainId, nonce, to, data, value, gas: limit, ...fees })
     return { key, nonce, raw, hashes: [keccak256(raw)], signedAt: Date.now() }
   }

@@ -16,10 +16,9 @@ import type * as Chain from './Chain.ts'
 import { bytecode } from './generated/bytecode/Till.ts'
 import { abi as usdcAbi } from './generated/LocalUSDC.ts'
 import { abi } from './generated/PaymentManager.ts'
+import * as Logs from './Logs.ts'
 
 const bytecodeHash = keccak256(bytecode)
-/** Hosted RPCs refuse wider ranges. */
-const logSpan = 500n
 
 /** Where an operator is paid without a session. It can be paid before it is deployed. */
 export function addressOf({ contracts }: Deployment, operator: Address): Address {
@@ -58,23 +57,14 @@ export async function findPayment(
   }
   const head = await client.getBlockNumber()
   const event = getAbiItem({ abi: usdcAbi, name: 'AuthorizationUsed' })
-  for (let fromBlock = sinceBlock; fromBlock <= head; fromBlock += logSpan) {
-    const toBlock = fromBlock + logSpan > head ? head : fromBlock + logSpan - 1n
-    const args = { authorizer: from, nonce }
-    const [used] = await client.getLogs({ address: asset, event, args, fromBlock, toBlock })
-    if (!used) continue
-    const { logs } = await client.getTransactionReceipt({ hash: used.transactionHash })
-    // USDC logs an authorization's transfer straight after its use.
-    const next = logs.filter(
-      (log) => log.logIndex === used.logIndex + 1 && isAddressEqual(log.address, asset),
-    )
-    const paid = parseEventLogs({
-      abi: erc20Abi,
-      logs: next,
-      eventName: 'Transfer',
-      args: { from, to, value },
-    })
-    return paid.length > 0 ? used.transactionHash : undefined
-  }
-  return undefined
+  const args = { authorizer: from, nonce }
+  const used = await Logs.earliest(sinceBlock, head, (range) =>
+    client.getLogs({ address: asset, event, args, ...range }),
+  )
+  if (!used) return undefined
+  const { logs } = await client.getTransactionReceipt({ hash: used.transactionHash })
+  // USDC logs an authorization's transfer straight after its use.
+  const next = logs.filter((log) => log.logIndex === used.logIndex + 1 && isAddressEqual(log.address, asset))
+  const paid = parseEventLogs({ abi: erc20Abi, logs: next, eventName: 'Transfer', args: { from, to, value } })
+  return paid.length > 0 ? used.transactionHash : undefined
 }

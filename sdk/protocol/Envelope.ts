@@ -3,6 +3,7 @@ import canonicalize from 'canonicalize'
 import * as z from 'zod'
 import * as Bip322 from './Bip322.ts'
 import type { Crypto } from './Crypto.ts'
+import * as Nesting from './Nesting.ts'
 import { type Code, printable, Refusal } from './Refusal.ts'
 
 // No field that is hashed as a line may hold a line break, or one message could be read as another.
@@ -23,6 +24,7 @@ export interface Draft<Signed> {
   seal(signature: string): Signed
 }
 
+export const deepest = 32
 const utf8 = new TextEncoder()
 
 export function idOf(crypto: Crypto, message: string): string {
@@ -58,9 +60,13 @@ export function assertVersion(value: unknown, noun: string): void {
   throw new Refusal('E_UNSUPPORTED_VERSION', `The ${noun} is ${version}; Farebox reads version 1.`)
 }
 
-/** Checks an envelope's version, then its shape. */
+/** Checks an envelope's version, depth and shape. */
 export function parse<Shape>(schema: z.ZodType<Shape>, value: unknown, noun: string): Shape {
   assertVersion(value, noun)
+  // Unknown fields are kept, and whoever stores the envelope must be able to write them.
+  if (Nesting.exceeds(value, deepest)) {
+    throw new Refusal('E_MALFORMED', `The ${noun} is nested more than ${deepest} levels deep.`)
+  }
   return parseShape(schema, value, noun)
 }
 

@@ -3,6 +3,7 @@ import type { Crypto } from './Crypto.ts'
 import type * as Delegation from './Delegation.ts'
 import type { DelegationChain } from './DelegationChain.ts'
 import * as Envelope from './Envelope.ts'
+import * as Nesting from './Nesting.ts'
 import { Refusal } from './Refusal.ts'
 
 /** Only what is signed is read. Were an unsigned field checked, anyone could edit a copy to void it. */
@@ -88,7 +89,7 @@ export function verify(crypto: Crypto, value: unknown): Revocation {
   const { signer, reason, sig, ots = null, ...rest } = Envelope.parseShape(signedFields, value, 'revocation')
   const { id, seal } = draftOf(crypto, { ...rest, address: signer.address, reason: reason ?? '' })
   Envelope.assertSigned(crypto, signer.address, id, sig.value, 'E_BAD_SIG')
-  return { ...seal(sig.value), ots }
+  return { ...seal(sig.value), ots: Nesting.exceeds(ots, Envelope.deepest) ? null : ots }
 }
 
 type Parties = Pick<Delegation.Verified, 'id' | 'principal' | 'agent'>

@@ -7,7 +7,7 @@ export const codes = {
   internal: -32603,
   paymentRequired: 402,
   authorityRefused: 403,
-  /** The session's queue is full, or its payer has used up its free failures. Nothing ran. */
+  /** A limit on load or rate is reached. Nothing ran. */
   busy: 429,
 } as const
 
@@ -17,8 +17,18 @@ export interface Wire {
   data?: unknown
 }
 
+/** An error that is an answer and not a fault. It has no stack trace, which costs more than most refusals do. */
+export class Verdict extends Error {
+  constructor(message: string) {
+    const { stackTraceLimit } = Error
+    Error.stackTraceLimit = 0
+    super(message)
+    Error.stackTraceLimit = stackTraceLimit
+  }
+}
+
 /** An error that knows its JSON-RPC form. A call that ends in one is never charged. */
-export class RpcError<Data = unknown> extends Error {
+export class RpcError<Data = unknown> extends Verdict {
   override readonly name: string = 'RpcError'
 
   constructor(

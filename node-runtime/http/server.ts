@@ -1,0 +1,17 @@
+import { createServer, type RequestListener, type Server } from 'node:http'
+
+const mostConnections = 20_000
+const longestHeadersMs = 20_000
+
+/** An HTTP server that drops a connection whose request has not arrived in `requestSeconds`. */
+export function createBoundedServer(listener: RequestListener, requestSeconds: number): Server {
+  const requestTimeout = Math.ceil(requestSeconds * 1000)
+  const options = {
+    // Longer than a load balancer's usual minute, so that the node is never the side that drops an idle socket.
+    keepAliveTimeout: 75_000,
+    requestTimeout,
+    headersTimeout: Math.min(longestHeadersMs, requestTimeout),
+    connectionsCheckingInterval: 1000,
+  }
+  return Object.assign(createServer(options, listener), { maxConnections: mostConnections })
+}
