@@ -4,6 +4,7 @@ import type { McpClient } from '../../sdk/bridge/installers.ts'
 
 interface Flags {
   market?: string
+  owner?: string
   budget?: string
   dailyCap?: string
   topPrice?: string
@@ -35,6 +36,7 @@ export function registerConnect(
     .command('connect')
     .description('Pair this machine with a budget, and set up Claude or Cursor to use it.')
     .option('--market <url>', 'the marketplace; needed only the first time')
+    .option('--owner <address>', "take only this wallet's approval (default: the first)")
     .option('--budget <dollars>', 'the budget to suggest to its owner (default: 5)')
     .option('--daily-cap <dollars>', 'the most to spend in a day (default: the budget)')
     .option('--top-price <dollars>', 'the most to pay for a call (default: the budget)')
@@ -57,12 +59,16 @@ export function registerConnect(
       const [budget, dailyCap, topPrice] = [flags.budget, flags.dailyCap, flags.topPrice].map((text) =>
         text === undefined ? undefined : Amount.parse(text),
       )
+      const { address } = await import('../../sdk/protocol/Deployment.ts')
+      const owner = address.optional().safeParse(flags.owner?.trim())
+      if (!owner.success) throw new Error('--owner takes a wallet address: 0x and 40 hex digits.')
       const home = homeFolder()
       const { readAllObjects } = await import('../../sdk/system/json-file.ts')
       const delegation = flags.delegation && (await readAllObjects(flags.delegation))
       const pairing = await connect({
         home,
         market: flags.market,
+        owner: owner.data,
         limits: { budget, dailyCap, topPrice },
         demo: flags.demo ?? false,
         say: console.log,

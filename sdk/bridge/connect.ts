@@ -1,3 +1,4 @@
+import type { Address } from 'viem'
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
 import * as Budgets from '../chain/Budgets.ts'
 import * as Chain from '../chain/Chain.ts'
@@ -6,6 +7,7 @@ import * as Token from '../chain/Token.ts'
 import { pause } from '../client/timing.ts'
 import * as Amount from '../protocol/Amount.ts'
 import * as Deployment from '../protocol/Deployment.ts'
+import type * as Market from '../protocol/Market.ts'
 import type * as Link from '../protocol/Pairing.ts'
 import { openBuyer } from './buyer.ts'
 import { marketInfo, marketOrigin } from './market.ts'
@@ -26,6 +28,8 @@ export interface ConnectOptions {
   home: string
   /** Needed only the first time, and to change markets. */
   market?: string
+  /** The only wallet whose approval counts. Without it, whoever sees the link and grants the key first is the owner. */
+  owner?: Address
   limits: Suggestion
   demo: boolean
   say(line: string): void
@@ -42,7 +46,8 @@ export async function connect(options: ConnectOptions): Promise<Granted> {
   const { home, limits, demo, say } = options
   if (Object.values(limits).includes(0n))
     throw new Error('A budget, daily cap or top price must be more than $0.')
-  const pairing = await pairingFor(options)
+  if (demo && options.owner) throw new Error('A demo budget has a throwaway owner, so leave out --owner.')
+  const pairing = await expecting(options, await pairingFor(options))
   const before = await grantOf(home, pairing)
   const wantsChange = Object.values(limits).some((limit) => limit !== undefined)
   const isLive =
@@ -57,6 +62,8 @@ export async function connect(options: ConnectOptions): Promise<Granted> {
     if (!now || (before && describeLimits(now.budget) === describeLimits(before.budget))) continue
     const owner = await Budgets.ownerOf(Chain.connect(pairing.deployment), now.pairing.account)
     say(`${owner} approved ${describeLimits(now.budget)}.`)
+    if (!demo && !options.owner)
+      say('If that is not your wallet, run "farebox connect --owner YOUR_ADDRESS".')
     return now.pairing
   }
   throw new Error(
@@ -98,6 +105,24 @@ async function pairingFor({ home, market: typed, demo, say }: ConnectOptions): P
     reason = isGood ? 'it is not a demo key' : budget ? 'it was revoked' : 'the chain no longer knows it'
   }
   say(`Making a new key in place of ${keyOf(known)}, because ${reason}.`)
+  return replace(home, market, info, known)
+}
+
+/** Makes a pairing wait for the named owner, with a new key if someone else has granted this one. */
+async function expecting({ home, owner, say }: ConnectOptions, pairing: Pairing): Promise<Pairing> {
+  if (!owner) return pairing
+  const expectedAccount = await Budgets.accountOf(Chain.connect(pairing.deployment), owner)
+  const isTaken = pairing.account !== undefined && pairing.account !== expectedAccount
+  if (isTaken) say(`Making a new key in place of ${keyOf(pairing)}, because ${owner} did not grant it.`)
+  const expectant = {
+    ...(isTaken ? await replace(home, pairing.market, pairing, pairing) : pairing),
+    expectedAccount,
+  }
+  savePairing(home, expectant)
+  return expectant
+}
+
+async function replace(home: string, market: string, info: Market.Info, known: Pairing): Promise<Pairing> {
   await openBuyer(home)
     .then(({ client }) => client.settle())
     .catch(() => {})

@@ -4,7 +4,6 @@ import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts'
 import * as z from 'zod'
 import * as Budgets from '../chain/Budgets.ts'
 import * as Chain from '../chain/Chain.ts'
-import { least } from '../client/price.ts'
 import * as Bip322 from '../protocol/Bip322.ts'
 import * as Crypto from '../protocol/Crypto.ts'
 import * as Deployment from '../protocol/Deployment.ts'
@@ -30,6 +29,8 @@ const schema = z.object({
   fromBlock: Wire.uint256,
   /** The account that granted the key. Its absence means that the owner has yet to approve. */
   account: Deployment.address.optional(),
+  /** The only account whose grant counts, when the owner was named. */
+  expectedAccount: Deployment.address.optional(),
   /** The throwaway owner of a demo budget, on the local chain alone. */
   demoOwnerKey: secret.optional(),
 })
@@ -101,8 +102,8 @@ export function linkOf(pairing: Pairing, limits: Omit<Link.Request, 'key' | 'age
   return Link.toLink(pairing.market, { key: keyOf(pairing), agent: agentOf(pairing).address, ...limits })
 }
 
-/** Hosted RPCs refuse wider ranges of logs. */
-const blocksAtOnce = 1000n
+/** After this many blocks with no grant, the place that the search has reached is saved. */
+const longSearch = 1000n
 /** Blocks this near the head are read again, in case they are replaced. */
 const unsettledBlocks = 64n
 
@@ -111,13 +112,10 @@ export async function findGrant(home: string, pairing: Pairing): Promise<Granted
   if (pairing.account) return { ...pairing, account: pairing.account }
   const chain = Chain.connect(pairing.deployment)
   const head = await chain.client.getBlockNumber()
-  let account: Address | undefined
-  for (let from = pairing.fromBlock; from <= head && !account; from += blocksAtOnce) {
-    const to = least(head, from + blocksAtOnce - 1n)
-    account = (await Budgets.grantors(chain, keyOf(pairing), from, to))[0]
-  }
+  const wanted = { key: keyOf(pairing), account: pairing.expectedAccount }
+  const account = await Budgets.grantor(chain, wanted, pairing.fromBlock, head)
   const stored = loadPairing(home)
-  const isStale = head - pairing.fromBlock > blocksAtOnce
+  const isStale = head - pairing.fromBlock > longSearch
   if (stored?.sessionKey === pairing.sessionKey && !stored.account && (account || isStale)) {
     savePairing(home, account ? { ...stored, account } : { ...stored, fromBlock: head - unsettledBlocks })
   }

@@ -1,7 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
-import { isDeeperThan } from '../client/exchange.ts'
 import { plainText } from '../client/plain-text.ts'
 import { attempt } from '../protocol/Crypto.ts'
+import * as Nesting from '../protocol/Nesting.ts'
 
 export type Schema = Record<string, unknown>
 
@@ -33,7 +33,7 @@ export function listableSchema(original: Schema): (Schema & { type: 'object' }) 
 
 /** The schema as JSON, with its prose bounded and visible. */
 export function schemaText(schema: Schema): string | undefined {
-  if (isDeeperThan(deepest, schema)) return undefined
+  if (Nesting.exceeds(schema, deepest)) return undefined
   return JSON.stringify(schema, (key, value: unknown) =>
     (key === 'description' || key === 'title') && typeof value === 'string' ? plainText(value, 500) : value,
   )

@@ -10,6 +10,7 @@ import {
 import * as Chain from './Chain.ts'
 import { abi } from './generated/AgentAccount.ts'
 import { abi as factoryAbi } from './generated/AgentAccountFactory.ts'
+import * as Logs from './Logs.ts'
 import * as Token from './Token.ts'
 
 /** What a session key may spend. The most that a stolen key loses is its budget. */
@@ -89,22 +90,18 @@ export async function ownerOf(chain: Chain.Chain, account: Address): Promise<Add
   return owner === zeroAddress ? undefined : owner
 }
 
-/** The accounts that have granted a key in a range of blocks, earliest first. Anyone can grant any key. */
-export async function grantors(
+/** The first account to grant a key in a range of blocks. Anyone can grant any key, so name the one you expect. */
+export async function grantor(
   chain: Chain.Chain,
-  key: Address,
+  args: { key: Address; account?: Address },
   fromBlock: bigint,
-  toBlock?: bigint,
-): Promise<Address[]> {
-  const filter = {
-    ...factory(chain),
-    eventName: 'KeyGranted',
-    args: { key },
-    strict: true,
-    fromBlock,
-    toBlock,
-  } as const
-  return [...new Set((await chain.client.getContractEvents(filter)).map(({ args }) => args.account))]
+  toBlock: bigint,
+): Promise<Address | undefined> {
+  const filter = { ...factory(chain), eventName: 'KeyGranted', args, strict: true } as const
+  const grant = await Logs.earliest(fromBlock, toBlock, (range) =>
+    chain.client.getContractEvents({ ...filter, ...range }),
+  )
+  return grant?.args.account
 }
 
 function fromStruct(limits: ReturnType<typeof toStruct>): Limits {

@@ -192,6 +192,25 @@ describe('sessions', () => {
     expect([await paid(), await client.avoided()]).toEqual([4n * price, []])
   })
 
+  test('one whose opening a reorg has mined again is still its own, and is settled', async () => {
+    const own = await ownNode()
+    const { client, paid } = await setUp({ rate: false })
+    const [snapshot, fork] = [await chain.test.snapshot(), await chain.client.getBlockNumber()]
+    await client.call(own.service.id, 'echo', { text: 'a' })
+    const sent = []
+    for (let blockNumber = fork + 1n; blockNumber <= (await chain.client.getBlockNumber()); blockNumber++) {
+      const { transactions: params } = await chain.client.getBlock({ blockNumber })
+      sent.push(await chain.client.request({ method: 'eth_getRawTransactionByHash', params }))
+    }
+    await own.pause()
+    await chain.test.revert({ id: snapshot })
+    await chain.travel(30)
+    for (const raw of sent) await chain.client.sendRawTransactionSync({ serializedTransaction: raw })
+    await own.restart()
+    expect(await client.close()).toMatchObject([{ state: 'settled', spent: price }])
+    expect(await paid()).toBe(price)
+  })
+
   test('slow calls run side by side, each on its own, and lock under half of the money', async () => {
     const { client } = await setUp({ usdc: 1_000_000n })
     const labels = ['p1', 'p2', 'p3']
@@ -348,4 +367,20 @@ test('what a dead node holds is shown with its return, and reclaimed then', asyn
     0n,
     [{ state: 'reclaimed', finished: true }],
   ])
+})
+
+test('a node is not blamed, or paid twice, for calls that a power cut took from the journal', async () => {
+  const { client, options, paid } = await setUp()
+  await client.call(id, 'echo', { text: 'synced' })
+  const journal = memoryJournal()
+  for (const [key, value] of await options.journal.list('')) await journal.update(key, () => value)
+  await client.call(id, 'echo', { text: 'lost' })
+  client.stop()
+
+  const restarted = createClient({ ...options, journal })
+  expect((await restarted.call(id, 'echo', { text: 'after' })).cost).toBe(price)
+  await restarted.settle()
+  restarted.stop()
+  expect(await restarted.avoided()).toEqual([])
+  expect(await paid()).toBe(3n * price)
 })

@@ -177,6 +177,7 @@ function createContext(options: ClientOptions): Context {
     .subarray(0, 8)
   return {
     id: crypto.randomUUID(),
+    startedAt: Date.now(),
     chain,
     listing: createListings(chain),
     ledger: openLedger(options.journal, bytesToHex(payer)),

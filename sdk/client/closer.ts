@@ -20,18 +20,26 @@ export async function observe(context: Context, record: SessionRecord): Promise<
   const { chain, ledger, funder } = context
   if (isClosed(record)) return record
   const session = await Sessions.get(chain, record.id)
-  if (session?.client !== funder.client || session.expiresAt * 1000 !== record.expiresAt) {
+  // Not by its expiry, which moves when a reorg mines the same opening in another block.
+  const isOurs =
+    session?.client === funder.client &&
+    session.signer === context.signer &&
+    session.serviceId === record.serviceId &&
+    session.deposit === record.deposit
+  if (!isOurs) {
     // A lagging RPC looks the same, so the record is kept for a while.
     if (record.usedAt < Date.now() - 30 * minute) await ledger.sessions.update(record.id, () => undefined)
     return undefined
   }
   const { status, spent } = session
-  if (status === 'open') return record
+  const expiresAt = session.expiresAt * 1000
+  if (status === 'open')
+    return expiresAt === record.expiresAt ? record : ledger.sessions.amend(record.id, () => ({ expiresAt }))
   const closed = await ledger.sessions.amend(record.id, (now) =>
     isClosed(now) ? undefined : { state: status, spent },
   )
   // A call that is still waiting, or whose process died, may have been served in good faith.
-  if (closed && spent > closed.total && !closed.pending?.until) {
+  if (closed && spent > closed.total && !closed.pending?.until && !closed.doubted) {
     await avoid(ledger, closed.serviceId, 'cheating', 'it charged for a result that it never delivered')
   }
   return closed ?? ledger.sessions.get(record.id)
@@ -103,7 +111,7 @@ export async function finish({ funder, ledger, rates }: Context, id: bigint): Pr
   const record = await ledger.sessions.get(id)
   if (!record || record.finished || !isClosed(record)) return
   let rating = record.score
-  if (rates && record.spent && rating === undefined) {
+  if (rates && record.spent && !record.doubted && rating === undefined) {
     try {
       const earned = score({ ...record, results: Number(record.total / record.price) })
       await funder.rate(id, earned)

@@ -13,6 +13,7 @@ import type { Timing } from './timing.ts'
 export interface Context {
   /** Tells this client's sessions from those of others on the same journal. */
   id: string
+  startedAt: number
   chain: Chain
   listing: Listings
   stamper: Stamper | undefined

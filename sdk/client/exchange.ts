@@ -1,5 +1,6 @@
 import { createParser } from 'eventsource-parser'
 import * as z from 'zod'
+import * as Nesting from '../protocol/Nesting.ts'
 import type * as Wire from '../protocol/Wire.ts'
 
 type Body = ReadableStream<Uint8Array> | AsyncIterable<Uint8Array>
@@ -85,7 +86,7 @@ export async function exchange(fetch: Fetch, request: Exchange): Promise<unknown
     answer ??= parseJson(text)
     if (answer === undefined)
       throw new ExchangeError('broken', `it sent HTTP ${response.status} with no answer`)
-    if (isDeeperThan(deepestAnswer, answer))
+    if (Nesting.exceeds(answer, deepestAnswer))
       throw new ExchangeError('excessive', 'its answer is nested too deeply')
     return answer
   } catch (error) {
@@ -122,11 +123,6 @@ function parseJson(text: string): unknown {
 
 function isResponse(message: unknown): boolean {
   return typeof message === 'object' && message !== null && ('result' in message || 'error' in message)
-}
-
-export function isDeeperThan(depth: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false
-  return depth === 0 || Object.values(value).some((child) => isDeeperThan(depth - 1, child))
 }
 
 function connectionError(error: unknown): ExchangeError {

@@ -37,6 +37,8 @@ const session = z.object({
   /** The client that made the last call, which settles the session when it exits. */
   usedBy: z.string(),
   asked: z.object({ first: z.number(), last: z.number() }).optional(),
+  /** Its node says that it served more than `total`, which is so if a power cut took the journal's last lines. */
+  doubted: z.boolean().optional(),
   /** What the chain paid out. */
   spent: uint256.optional(),
   txHash: z.custom<Hex>().optional(),

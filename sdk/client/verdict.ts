@@ -217,6 +217,12 @@ async function refused(
       { rpc },
     )
   }
+  // Ordinary calls are not synced, so an earlier process's last ones may be missing. A new session will tell.
+  if (reason === insufficient && claim.session.usedAt < context.startedAt) {
+    await ledger.sessions.amend(id, () => ({ doubted: true }))
+    await waive(context, claim, 0, 'closing')
+    return undefined
+  }
   const wasClosed = isGone || reason === notOpen
   await waive(context, claim, wasClosed ? 0 : 1, 'closing')
   const seen = await observe(context, (await ledger.sessions.get(id)) ?? record)

@@ -1,5 +1,6 @@
 import { BaseError, getAddress, type Hex, InsufficientFundsError, UserRejectedRequestError } from 'viem'
 import * as Chain from '../chain/Chain.ts'
+import * as Facilitator from '../chain/Facilitator.ts'
 import * as Ratings from '../chain/Ratings.ts'
 import * as Reverts from '../chain/Reverts.ts'
 import * as Sessions from '../chain/Sessions.ts'
@@ -18,6 +19,9 @@ export interface WalletFunderOptions {
   facilitator?: string
 }
 
+/** How the code of an EIP-7702 account begins. */
+const delegationMark = '0xef0100'
+
 /** Pays from a wallet's whole balance. To bound what an agent can spend, use a budget. */
 export function walletFunder({ deployment, wallet, signerKey, facilitator }: WalletFunderOptions): Funder {
   const chain = Chain.connect(deployment)
@@ -32,14 +36,35 @@ export function walletFunder({ deployment, wallet, signerKey, facilitator }: Wal
       () => {},
       (error: unknown) => (isRefusal(error) ? decline(error) : Promise.reject(error)),
     )
-  return {
+  const onOwnGas: Funder = {
     client,
     signerKey,
     funds: async () => ({ free: await Token.balance(chain, client) }),
     open: (order) => direct(Sessions.open(chain, wallet, order)),
     reclaim: (sessionId) => direct(Chain.send(chain, wallet, Sessions.reclaimCall(chain, sessionId))),
     rate: (sessionId, score) => direct(Chain.send(chain, wallet, Ratings.rateCall(chain, sessionId, score))),
-    ...(facilitator && sponsored(chain, facilitator, { signer })),
+  }
+  if (!facilitator) return onOwnGas
+
+  const gasless = sponsored(chain, facilitator, { signer })
+  /** USDC asks an address with code through ERC-1271 alone, which an EIP-7702 account's code may lack. */
+  async function needsOwnGas(error: unknown): Promise<boolean> {
+    const { cause } = error as Error
+    if (!(cause instanceof Facilitator.RefusedError && cause.status === 422)) return false
+    const [code, ether] = await Promise.all([
+      chain.client.getCode({ address: client }),
+      chain.client.getBalance({ address: client }),
+    ])
+    return cause.message.includes('ERC-1271') && Boolean(code?.startsWith(delegationMark)) && ether > 0n
+  }
+  return {
+    ...onOwnGas,
+    ...gasless,
+    open: (order) =>
+      gasless.open(order).catch(async (error: unknown) => {
+        if (!(await needsOwnGas(error))) throw error
+        await onOwnGas.open(order)
+      }),
   }
 }
 

@@ -2,10 +2,10 @@ import { readArguments } from '../../sdk/bridge/tool-arguments.ts'
 import { toolName } from '../../sdk/bridge/tool-name.ts'
 import type { Arguments } from '../../sdk/client/call.ts'
 import { CallError } from '../../sdk/client/call-error.ts'
-import { isDeeperThan } from '../../sdk/client/exchange.ts'
 import { plainText } from '../../sdk/client/plain-text.ts'
 import { least } from '../../sdk/client/price.ts'
 import * as Market from '../../sdk/protocol/Market.ts'
+import * as Nesting from '../../sdk/protocol/Nesting.ts'
 import { searchTools } from '../catalogue/tool-search.ts'
 import type { Hold } from './hold.ts'
 import { type Bounds, questionOf, refusalOf } from './limits.ts'
@@ -137,7 +137,7 @@ export class Run {
     let args: Arguments = {}
     try {
       args = readArguments(given, tool?.inputSchema ?? {})
-      if (isDeeperThan(64, args)) [args, problem] = [{}, 'The arguments are nested too deeply.']
+      if (Nesting.exceeds(args, 64)) [args, problem] = [{}, 'The arguments are nested too deeply.']
     } catch (error) {
       if (!(error instanceof CallError)) throw error
       problem ??= error.message

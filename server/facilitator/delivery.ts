@@ -1,5 +1,6 @@
 import { type Hex, numberToHex, type TransactionReceipt } from 'viem'
 import type { Outcome } from '../../sdk/chain/Facilitator.ts'
+import * as Logs from '../../sdk/chain/Logs.ts'
 import * as Reverts from '../../sdk/chain/Reverts.ts'
 import type { Sender } from '../../sdk/chain/Sender.ts'
 import type { Job } from './jobs.ts'
@@ -9,7 +10,7 @@ import { operationFailure } from './sponsorship.ts'
 
 type Progress = Omit<Outcome, 'id'>
 
-/** More blocks than a signature lasts on any chain, and few enough for one `eth_getLogs`. */
+/** More blocks than a signature lasts on any chain. */
 const proofBlocks = 5000
 
 const lapsed: Progress = { status: 'failed', reason: "It didn't reach the chain in time. Nothing moved." }
@@ -63,8 +64,10 @@ export async function offer({ chain, bundler }: Relayer, job: Job): Promise<void
 async function proven({ chain }: Relayer, plan: Plan, head: bigint): Promise<Progress | undefined> {
   if (!plan.proof) return undefined
   const toBlock = Math.min(Number(head), plan.fromBlock + proofBlocks)
-  const range = { fromBlock: numberToHex(Math.min(plan.fromBlock, toBlock)), toBlock: numberToHex(toBlock) }
-  const [log] = await chain.client.request({ method: 'eth_getLogs', params: [{ ...plan.proof, ...range }] })
+  const log = await Logs.earliest(BigInt(Math.min(plan.fromBlock, toBlock)), BigInt(toBlock), (page) => {
+    const range = { fromBlock: numberToHex(page.fromBlock), toBlock: numberToHex(page.toBlock) }
+    return chain.client.request({ method: 'eth_getLogs', params: [{ ...plan.proof, ...range }] })
+  })
   return log && ended(plan, await chain.client.getTransactionReceipt({ hash: log.transactionHash as Hex }))
 }
 

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import * as Nesting from '../../sdk/protocol/Nesting.ts'
 import type { Tool } from '../generated/client.ts'
 import { download, parseJson, Unreadable } from './download.ts'
 import { boundedLine, boundedText } from './text.ts'
@@ -74,13 +75,13 @@ export async function readToolList(fetcher: typeof fetch, endpoint: string): Pro
 }
 
 function schemaText(schema: unknown): string | null {
-  if (typeof schema !== 'object' || !schema || Array.isArray(schema) || !fits(schema, deepestSchema))
+  if (
+    typeof schema !== 'object' ||
+    !schema ||
+    Array.isArray(schema) ||
+    Nesting.exceeds(schema, deepestSchema)
+  )
     return null
   const text = JSON.stringify(schema)
   return text.length <= longestSchema ? text : null
-}
-
-function fits(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || !value) return true
-  return levels > 0 && Object.values(value).every((child) => fits(child, levels - 1))
 }
