@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs'
 import { join } from 'node:path'
 import {
   type Event,
@@ -13,6 +14,8 @@ import { sha256, stringToBytes } from 'viem'
 const formatVersion = 1
 const largestPage = 500
 const mostEvents = 200_000
+const largestFile = 2 * 1024 ** 3
+const largestAnswer = 8 * 1024 * 1024
 
 /** A term (a tag's value, a kind, or everything), the event's time, and its id. */
 type IndexKey = [string, number, string]
@@ -54,6 +57,7 @@ export function matches(filter: Filter, event: Event): boolean {
 
 /** A relay's events in LMDB. As on public relays, only tags of one letter are indexed. */
 export class RelayEvents extends EventRepository {
+  readonly #path: string
   readonly #root: RootDatabase<number, string>
   readonly #events: Database<Event, string>
   readonly #index: Database<true, IndexKey>
@@ -61,7 +65,8 @@ export class RelayEvents extends EventRepository {
 
   constructor(folder: string) {
     super()
-    this.#root = open({ path: join(folder, 'events.mdb'), encoding: 'json', overlappingSync: false })
+    this.#path = join(folder, 'events.mdb')
+    this.#root = open({ path: this.#path, encoding: 'json', overlappingSync: false })
     const version = this.#root.get('version') ?? formatVersion
     if (version !== formatVersion) {
       throw new Error(
@@ -79,7 +84,8 @@ export class RelayEvents extends EventRepository {
   }
 
   async upsert(event: Event): Promise<EventRepositoryUpsertResult> {
-    if ((this.#events.getStats() as { entryCount: number }).entryCount >= mostEvents) {
+    const { entryCount } = this.#events.getStats() as { entryCount: number }
+    if (entryCount >= mostEvents || statSync(this.#path).size >= largestFile) {
       throw new Error('this relay is full')
     }
     return this.#root.transaction(() => {
@@ -104,11 +110,16 @@ export class RelayEvents extends EventRepository {
 
   find(filter: Filter): Event[] {
     const limit = Math.min(filter.limit ?? largestPage, largestPage)
+    let bytes = 0
     const newest = (ids: Iterable<string>): Event[] => {
       const found: Event[] = []
       for (const id of ids) {
         const event = this.#events.get(id)
-        if (event && matches(filter, event) && found.push(event) >= limit && !filter.ids) break
+        if (!event || !matches(filter, event)) continue
+        bytes += JSON.stringify(event).length
+        // A page that was cut short would pass for the last one, and could hide a revocation.
+        if (bytes > largestAnswer) throw new Error('error: the answer is too large; ask for fewer events')
+        if (found.push(event) >= limit && !filter.ids) break
       }
       return found
     }

@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { mkdirSync } from 'node:fs'
 import { createServer } from 'node:http'
 import type { AddressInfo } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
 import {
   type ClientContext,
   createOutgoingEventMessage,
@@ -10,11 +11,12 @@ import {
   LogLevel,
 } from '@nostr-relay/common'
 import { NostrRelay } from '@nostr-relay/core'
-import { WebSocketServer } from 'ws'
+import { type WebSocket, WebSocketServer } from 'ws'
 import * as z from 'zod'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import * as Envelope from '../../sdk/protocol/Envelope.ts'
 import { eventSchema } from '../../sdk/relays/event.ts'
+import { SlowLane } from '../../sdk/system/slow-lane.ts'
 import { matches, RelayEvents } from './relay-events.ts'
 
 // Other OC Agent clients tag revocations `delegation`, which the library would refuse as a broken NIP-26 proof.
@@ -27,6 +29,7 @@ const limitation = {
   max_event_tags: 2000,
 }
 const mostConnections = 1000
+const mostUnreadBytes = 32 * 1024 * 1024
 
 const whole = z.int().nonnegative().optional()
 const hashes = z.array(Envelope.hash).max(500).optional()
@@ -49,6 +52,18 @@ const message = z.union([
   z.tuple([z.literal('REQ'), subscription, filter], filter).refine((parts) => parts.length <= 12),
   z.tuple([z.literal('CLOSE'), subscription]),
 ])
+
+/** NIP-01 wants an `OK` for each event and a `CLOSED` for each refused request, so that no client is left waiting. */
+function refusalOf(sent: unknown): unknown[] {
+  const [type, subject] = Array.isArray(sent) ? sent : []
+  const id = Envelope.hash.safeParse(Object(subject).id).data
+  if (type === 'EVENT' && id)
+    return ['OK', id, false, 'invalid: the event is malformed, or has too many tags']
+  if (type === 'REQ' && subscription.safeParse(subject).success) {
+    return ['CLOSED', subject, 'invalid: a filter is malformed or too large']
+  }
+  return ['NOTICE', 'invalid: not a NIP-01 message']
+}
 
 export interface RunningRelay {
   url: string
@@ -83,6 +98,8 @@ export async function startRelay({
   relay.register({
     async broadcast(event) {
       for (const context of clients.values()) {
+        const socket = context.client as WebSocket
+        if (socket.bufferedAmount > mostUnreadBytes) socket.terminate()
         for (const [id, filters] of context.subscriptions) {
           if (filters.some((each) => matches(each, event)))
             context.sendMessage(createOutgoingEventMessage(id, event))
@@ -98,6 +115,15 @@ export async function startRelay({
   server.maxConnections = mostConnections
   await once(server.listen(port, '127.0.0.1'), 'listening')
   const sockets = new WebSocketServer({ server, maxPayload: limitation.max_message_length })
+  const refusals = new SlowLane(200)
+  async function answer(socket: WebSocket, text: string): Promise<void> {
+    if (socket.bufferedAmount > mostUnreadBytes) return socket.terminate()
+    const sent: unknown = attempt(() => JSON.parse(text))
+    const parsed = message.safeParse(sent)
+    if (parsed.success) return void (await relay.handleMessage(socket, parsed.data as IncomingMessage))
+    socket.send(JSON.stringify(refusalOf(sent)))
+    await sleep(refusals.wait())
+  }
   sockets.on('connection', (socket) => {
     relay.handleConnection(socket)
     socket.on('error', () => socket.terminate())
@@ -105,10 +131,14 @@ export async function startRelay({
       clients.delete(socket)
       relay.handleDisconnect(socket)
     })
+    let [turn, waiting] = [Promise.resolve(), 0]
     socket.on('message', (data) => {
-      const parsed = message.safeParse(attempt(() => JSON.parse(String(data))))
-      if (!parsed.success) return socket.send(JSON.stringify(['NOTICE', 'invalid: not a NIP-01 message']))
-      relay.handleMessage(socket, parsed.data as IncomingMessage).catch(() => socket.terminate())
+      // One message at a time, and none is read meanwhile, so a sender can't pile them up here.
+      if (waiting++ === 0) socket.pause()
+      turn = turn
+        .then(() => answer(socket, String(data)))
+        .catch(() => socket.terminate())
+        .finally(() => --waiting === 0 && socket.resume())
     })
   })
 

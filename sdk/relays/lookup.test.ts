@@ -92,10 +92,27 @@ describe('a healthy relay', () => {
       ['OK', version(9).id, false, expect.stringMatching(/^invalid/)],
     ])
     expect((await store(url, [{ id: 5 }]))[0][0]).toBe('NOTICE')
+    expect(await store(url, [{ ...version(9), kind: 'x' }])).toEqual([
+      ['OK', version(9).id, false, expect.stringMatching(/^invalid:/)],
+    ])
     for (const time of [1, 3, 2]) await store(url, [version(time)])
     const times: number[] = []
     await read(relaysAt([]), url, { '#t': [id] }, (event) => times.push(event.created_at))
     expect(times).toEqual([3])
+  })
+
+  it('closes a request that is malformed, or whose answer is too large, and never cuts an answer short', async () => {
+    const { url } = await healthyRelay()
+    const ask = (filter: object) => read(relaysAt([]), url, filter, () => {})
+    expect((await ask({ search: 'x' })).cause).toMatch(/it refused: "invalid:/)
+    await store(
+      url,
+      Array.from({ length: 34 }, () => eventAbout(id, 'x'.repeat(250_000))),
+    )
+    expect(await ask({ '#t': [id] })).toMatchObject({
+      status: 'no answer',
+      cause: expect.stringContaining('too large'),
+    })
   })
 
   it('tells a live subscriber only of events with its tag', async () => {

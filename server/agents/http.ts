@@ -8,6 +8,7 @@ import { attempt } from '../../sdk/protocol/Crypto.ts'
 import type { Resources } from '../context.ts'
 import { units } from '../database.ts'
 import type { Agent } from '../generated/client.ts'
+import { limited } from '../request-limits.ts'
 import { glance } from './glance.ts'
 import { ownRun } from './run-view.ts'
 import { noSuchRun, startRun } from './runs.ts'
@@ -27,9 +28,11 @@ export function newToken(): { token: string; hash: string } {
 }
 
 /** `POST /api/agents/:agent/runs` starts a run, and `GET /api/agents/:agent/runs/:run` reads one. */
-export async function handleRuns(
-  resources: Resources,
+export const handleRuns = limited(answer, { bodyBytes: largestBody })
+
+async function answer(
   request: Request,
+  resources: Resources,
   { agent: agentId, run }: { agent: string; run?: string },
 ): Promise<Response> {
   const { db, env } = resources
@@ -48,8 +51,8 @@ export async function handleRuns(
       if (state === 'ended' || state === 'waiting') break
     }
     const { state, outcome, spent, ...row } = await ownRun(db, agent.owner as Address, id)
-    const answer: string | undefined = row.answer ? JSON.parse(row.answer) : undefined
-    const said = outcome === 'succeeded' ? { answer } : { problem: answer || undefined }
+    const text: string | undefined = row.answer ? JSON.parse(row.answer) : undefined
+    const said = outcome === 'succeeded' ? { answer: text } : { problem: text || undefined }
     return Response.json(
       {
         id,
@@ -87,15 +90,9 @@ async function start(resources: Resources, request: Request, agent: Agent): Prom
     code: 'PAYLOAD_TOO_LARGE',
     message: `The input is at most ${longestInput} characters.`,
   })
-  const chunks: Uint8Array[] = []
-  let size = 0
-  for await (const chunk of (request.body ?? []) as AsyncIterable<Uint8Array>) {
-    size += chunk.length
-    if (size > largestBody) throw tooLarge
-    chunks.push(chunk)
-  }
+  const text = await request.text()
   const input = attempt(() => {
-    const given = body.parse(JSON.parse(Buffer.concat(chunks).toString().trim() || '{}')).input
+    const given = body.parse(JSON.parse(text.trim() || '{}')).input
     return typeof given === 'string' ? given : JSON.stringify(given)
   })
   if (input === undefined) throw badRequest('The body must be JSON, such as {"input": "hello"}.')

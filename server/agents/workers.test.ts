@@ -77,6 +77,19 @@ test('a worker that has lost its lease makes no further call, and the run is fin
   expect([script.count('slow'), script.count('next'), await agent.outlay()]).toEqual([1, 1, 2000n])
 })
 
+test('a worker outlives a database that fails as a job ends', async () => {
+  const agent = await market.agent({ steps: [echo] })
+  await db.$executeRaw`CREATE SEQUENCE refusals`
+  await db.$executeRaw`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''%'', nextval(''refusals''); END'`
+  await db.$executeRaw`CREATE TRIGGER refuse BEFORE DELETE ON graphile_worker._private_jobs EXECUTE FUNCTION refuse()`
+  expect((await agent.run()).outcome).toBe('succeeded')
+  await expect
+    .poll(() => db.$queryRaw`SELECT last_value > 1 AS again FROM refusals`, poll)
+    .toEqual([{ again: true }])
+  await db.$executeRaw`DROP FUNCTION refuse CASCADE`
+  expect((await agent.run()).outcome).toBe('succeeded')
+})
+
 test("an agent's keys are in no row, answer or export, and a copy has its own", async () => {
   const agent = await market.agent({ steps: [echo] }, { grant: false })
   const row = await db.agent.findUniqueOrThrow({ where: { id: agent.id } })
@@ -134,7 +147,7 @@ describe('over HTTP', async () => {
       body: init.body,
       headers: { authorization: `Bearer ${token}`, ...init.headers },
     })
-    const response = await handleRuns(market, request, { agent: init.agent ?? agent.id, run: init.run })
+    const response = await handleRuns(request, market, { agent: init.agent ?? agent.id, run: init.run })
     return { status: response.status, ...(await response.json()) }
   }
 

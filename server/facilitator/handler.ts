@@ -2,14 +2,12 @@ import { type Hex, maxUint256 } from 'viem'
 import * as z from 'zod'
 import type { Outcome } from '../../sdk/chain/Facilitator.ts'
 import { address } from '../../sdk/protocol/Deployment.ts'
+import { limited } from '../request-limits.ts'
 import { faucet } from './faucet.ts'
 import { allowCall, allowOperation } from './policy.ts'
 import { Refusal } from './refusal.ts'
 import type { Relay, Submission } from './relay.ts'
 import { type Relayer, simulateCall, simulateOperation } from './simulation.ts'
-
-const maxBodyBytes = 32_768
-const maxRequests = 512
 
 const bytes = z
   .string()
@@ -35,7 +33,6 @@ export function createHandler(
   onError: (error: unknown) => void,
 ): (request: Request) => Promise<Response> {
   const { chain } = relayer
-  let requests = 0
 
   async function submission(route: string, request: Request): Promise<Submission> {
     if (route === 'faucet') return faucet(relayer, (await read(request, z.object({ address }))).address)
@@ -55,7 +52,6 @@ export function createHandler(
   }
 
   async function answer(request: Request): Promise<Outcome> {
-    if (requests > maxRequests) throw new Refusal(429, 'The facilitator is busy. Try again shortly.')
     const line = `${request.method} ${new URL(request.url).pathname}`
     const [, id] = /^GET .*\/jobs\/([\w-]{1,64})$/.exec(line) ?? []
     if (id) return relay.status(id)
@@ -64,37 +60,30 @@ export function createHandler(
     throw new Refusal(404, 'The facilitator has POST /calls, /operations and /faucet, and GET /jobs/<id>.')
   }
 
-  return async (request) => {
+  async function handle(request: Request): Promise<Response> {
     if (request.method === 'OPTIONS') return new Response(null, { status: 204, headers })
-    requests++
     try {
       const outcome = await answer(request)
       return Response.json(outcome, { status: outcome.status === 'pending' ? 202 : 200, headers })
     } catch (error) {
-      if (error instanceof Refusal)
-        return Response.json({ refused: error.message }, { status: error.status, headers })
+      if (error instanceof Refusal) return refusal(error.message, error.status)
       onError(error)
       return Response.json(
         { error: 'The facilitator failed. The chain shows what was sent.' },
         { status: 500, headers },
       )
-    } finally {
-      requests--
     }
   }
+
+  return limited(handle, { bodyBytes: 32_768, atOnce: 512, refusal })
+}
+
+function refusal(refused: string, status: number): Response {
+  return Response.json({ refused }, { status, headers })
 }
 
 async function read<Schema extends z.ZodType>(request: Request, schema: Schema): Promise<z.output<Schema>> {
-  let size = 0
-  const bounded = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, stream) {
-      size += chunk.length
-      if (size > maxBodyBytes) stream.error(new RangeError())
-      else stream.enqueue(chunk)
-    },
-  })
-  const json: unknown = await new Response(request.body?.pipeThrough(bounded)).json().catch(() => {
-    if (size > maxBodyBytes) throw new Refusal(413, `A request is at most ${maxBodyBytes} bytes.`)
+  const json: unknown = await request.json().catch(() => {
     throw new Refusal(400, 'The body is not JSON.')
   })
   const { data, error } = schema.safeParse(json)

@@ -1,6 +1,7 @@
 import { resources } from '../../../../server/context.ts'
 import { handOver } from '../../../../server/delegations/hand-over.ts'
+import { limited } from '../../../../server/request-limits.ts'
 
-export async function GET(request: Request, route: { params: Promise<{ id: string }> }): Promise<Response> {
-  return handOver(resources(), (await route.params).id, request.headers)
-}
+export const GET = limited(async (request: Request, route: { params: Promise<{ id: string }> }) =>
+  handOver(resources(), (await route.params).id, request.headers),
+)

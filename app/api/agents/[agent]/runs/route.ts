@@ -5,5 +5,5 @@ export async function POST(
   request: Request,
   { params }: { params: Promise<{ agent: string }> },
 ): Promise<Response> {
-  return handleRuns(resources(), request, await params)
+  return handleRuns(request, resources(), await params)
 }

@@ -4,5 +4,5 @@ import { resources } from '../../../../../../server/context.ts'
 type Params = Promise<{ agent: string; run: string }>
 
 export async function GET(request: Request, { params }: { params: Params }): Promise<Response> {
-  return handleRuns(resources(), request, await params)
+  return handleRuns(request, resources(), await params)
 }
