@@ -5,6 +5,8 @@ import { connect, type Socket } from 'node:net'
 export interface Shot {
   request: Buffer
   expected: string
+  /** 200 by default. */
+  status?: number
 }
 
 export interface LoadResult {
@@ -47,7 +49,9 @@ export async function fire(url: string, lanes: readonly (readonly Shot[])[]): Pr
     await Promise.all(sockets.map((socket) => once(socket, 'connect')))
     const latenciesMs: number[] = []
     const started = performance.now()
-    await Promise.all(sockets.map((socket, lane) => runLane(socket, lanes[lane] ?? [], latenciesMs)))
+    await Promise.all(
+      sockets.map((socket, lane) => runLane(socket, (index) => lanes[lane]?.[index], latenciesMs)),
+    )
     return { calls: latenciesMs.length, seconds: (performance.now() - started) / 1000, latenciesMs }
   } finally {
     clearTimeout(limit)
@@ -55,11 +59,39 @@ export async function fire(url: string, lanes: readonly (readonly Shot[])[]): Pr
   }
 }
 
-function runLane(socket: Socket, shots: readonly Shot[], latenciesMs: number[]): Promise<void> {
+/**
+ * Goes round the shots on many loopback connections, each as fast as it is answered, and checks every answer.
+ * The function that it returns stops that, and gives how many had been answered.
+ */
+export function flood(url: string, shots: readonly Shot[], connections: number): () => Promise<number> {
+  const port = Number(new URL(url).port)
+  const latenciesMs: number[] = []
+  let [sent, endsAt] = [0, performance.now() + longestRunMs]
+  const next = (): Shot | undefined => (performance.now() < endsAt ? shots[sent++ % shots.length] : undefined)
+  const lanes = Promise.allSettled(
+    Array.from({ length: connections }, () => {
+      const socket = connect({ port, host: '127.0.0.1', noDelay: true })
+      return runLane(socket, next, latenciesMs).finally(() => socket.destroy())
+    }),
+  )
+  return async () => {
+    const answered = latenciesMs.length
+    endsAt = 0
+    for (const lane of await lanes) if (lane.status === 'rejected') throw lane.reason
+    return answered
+  }
+}
+
+function runLane(
+  socket: Socket,
+  shotAt: (index: number) => Shot | undefined,
+  latenciesMs: number[],
+): Promise<void> {
   return new Promise((resolve, reject) => {
     let [index, sentAt, answer, length] = [0, 0, '', 0]
+    let shot: Shot | undefined
     function sendNext(): void {
-      const shot = shots[index]
+      shot = shotAt(index++)
       ;[answer, length, sentAt] = ['', 0, performance.now()]
       if (shot) socket.write(shot.request)
       else resolve()
@@ -70,7 +102,8 @@ function runLane(socket: Socket, shots: readonly Shot[], latenciesMs: number[]):
       length ||= answerLength(answer)
       if (length ? answer.length < length : !answer.endsWith('\r\n0\r\n\r\n')) return
       latenciesMs.push(performance.now() - sentAt)
-      if (answer.startsWith('HTTP/1.1 200') && answer.includes(shots[index++]?.expected ?? '')) sendNext()
+      if (shot && answer.startsWith(`HTTP/1.1 ${shot.status ?? 200}`) && answer.includes(shot.expected))
+        sendNext()
       else reject(new Error(`A wrong answer came back:\n${answer.slice(0, 1500)}`))
     })
     sendNext()

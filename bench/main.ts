@@ -11,6 +11,8 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   pages: () => import('./suites/pages.ts'),
 
   'paid-call': () => import('./suites/paid-call.ts'),
+  'postgres-node': () => import('./suites/postgres-node.ts'),
+  junk: () => import('./suites/junk.ts'),
   client: () => import('./suites/client.ts'),
   'x402-exact': () => import('./suites/x402-exact.ts'),
   bridge: () => import('./suites/bridge.ts'),

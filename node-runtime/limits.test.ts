@@ -82,25 +82,26 @@ test('a free service runs only so many calls at once', async () => {
 })
 
 test('a flood of unpaid answers waits only while buyers are being served, and for a second at most', () => {
-  vi.useFakeTimers({ toFake: ['setTimeout'] })
-  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 60_000)
+  const [later, waits] = [Math.ceil(performance.now()) + 60_000, [] as number[]]
+  vi.stubGlobal('setTimeout', (_write: unknown, ms: number) => waits.push(ms))
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(later)
   onTestFinished(() => {
     clock.mockReturnValue(0)
     notePayment()
     clock.mockRestore()
-    vi.useRealTimers()
   })
   let written = 0
   const flood = () => {
     for (let count = 0; count < 5000; count++) afterBuyers({ socket: {} } as never, () => written++)
   }
   flood()
-  expect(written).toBe(5000)
+  const unhindered = written
   notePayment()
   flood()
+  vi.unstubAllGlobals()
+  expect(unhindered).toBe(5000)
   expect(Math.round(written / 100)).toBe(70)
-  vi.advanceTimersByTime(1000)
-  expect(written).toBe(10_000)
+  expect([written + waits.length, Math.max(...waits)]).toEqual([10_000, 1000])
 })
 
 test('a refusal takes no stack trace, and other errors keep theirs', () => {

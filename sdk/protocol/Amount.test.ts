@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { editsOf, fuzz } from '../../test/fuzz.ts'
 import * as Amount from './Amount.ts'
 
 test.each([
@@ -34,6 +35,7 @@ test.each([
   ['1,00,0', /write dollars/],
   ['1,000,5', /write dollars/],
   ['€5', /write dollars/],
+  ['10²', /plain digits/],
   ['0x10', /write dollars/],
   ['9'.repeat(80), /too large/],
 ])('refuses %j and names the cause', (text, cause) => {
@@ -45,22 +47,35 @@ test('prints exact dollars with at least cents', () => {
   expect(printed).toEqual(['$0.00', '$0.000001', '$0.002', '$1.50', '$1,250.00', '-$0.05'])
 })
 
-test('reads back whatever it prints', () => {
-  const property = fc.property(fc.bigInt(0n, 2n ** 256n - 1n), (units) => {
+fuzz(
+  'an amount is read back from whatever it prints as',
+  fc.property(fc.bigInt(0n, 2n ** 256n - 1n), (units) => {
     expect(Amount.parse(Amount.format(units))).toBe(units)
     expect(Amount.parse(Amount.toDecimal(units))).toBe(units)
-  })
-  fc.assert(property, { seed: 1, numRuns: 500 })
-})
+  }),
+  { seed: 1, numRuns: 500 },
+)
 
-test('throws nothing but its own error', () => {
-  const text = fc.string({ unit: fc.constantFrom(..."0123456789.,' $-eUSDC") })
-  const property = fc.property(text, (typed) => {
+const character = fc.constantFrom(..."0123456789.,' $-eUSDC²½①５\u00a0")
+const typed = fc
+  .oneof(fc.array(character), editsOf([...'$1,234,567.089'], character))
+  .map((units) => units.join(''))
+
+fuzz(
+  'typed text is refused with our error, or read as the digits that it has',
+  fc.property(typed, (text) => {
+    let units: bigint
     try {
-      expect(Amount.parse(typed)).toBeGreaterThanOrEqual(0n)
+      units = Amount.parse(text)
     } catch (error) {
-      expect(error).toBeInstanceOf(Amount.InvalidAmountError)
+      return void expect(error).toBeInstanceOf(Amount.InvalidAmountError)
     }
-  })
-  fc.assert(property, { seed: 2, numRuns: 3000 })
-})
+    const significant = (digits: string) =>
+      digits
+        .replaceAll('５', '5')
+        .replace(/\D/g, '')
+        .replace(/^0+|0+$/g, '')
+    expect(significant(`${units}`)).toBe(significant(text))
+  }),
+  { seed: 2, numRuns: 3000 },
+)

@@ -11,6 +11,8 @@ export const decimals = 6
  * Amount.parse('1,000') // throws: one dollar or a thousand?
  */
 export function parse(text: string): bigint {
+  // Normalizing would make 102 of 10².
+  if (/\p{No}/u.test(text)) throw new InvalidAmountError(text, 'write plain digits, such as 5 or 0.002')
   const number = text
     .normalize('NFKC')
     .trim()

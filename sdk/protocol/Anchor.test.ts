@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto'
 import fc from 'fast-check'
 import { expect, it } from 'vitest'
 import { verdict } from '../../test/delegation.ts'
+import { editsOf, fuzz } from '../../test/fuzz.ts'
 import { describeVectors } from '../../test/vectors.ts'
 import * as Anchor from './Anchor.ts'
 import * as OtsProof from './OtsProof.ts'
@@ -19,16 +20,32 @@ it.each([1, 2, 7])('leads each of %i joined messages to one root', (count) => {
   }
 })
 
-it('refuses junk, and proofs that are too deep or grow too long, with our error', () => {
+it('refuses proofs that are too deep or grow too long, with our error', () => {
   const read = (bytes: Uint8Array) => verdict(() => OtsProof.parse(bytes, sha256('')))
   expect(read(new Uint8Array(100_000).fill(0x08))).toBe('E_MALFORMED')
   expect(read(new Uint8Array(200).fill(0xf3))).toBe('E_MALFORMED')
-  const bytes = fc.array(fc.oneof(fc.constantFrom(0, 1, 8, 0xf0, 0xf1, 0xff), fc.nat(255)), { maxLength: 40 })
-  fc.assert(
-    fc.property(bytes, (each) => ['accepted', 'E_MALFORMED'].includes(read(Uint8Array.from(each)))),
-    { seed: 1, numRuns: 1000 },
-  )
 })
+
+const [leaf, other] = ['', 'other'].map((text) => OtsProof.start(sha256(text)))
+OtsProof.join([leaf, other]).attestations.push(
+  { tag: '0588960d73d71901', payload: Uint8Array.of(0x80, 1) },
+  { tag: '83dfe30d2ef90c8e', payload: Uint8Array.of(1, 97) },
+)
+const byte = fc.oneof(fc.constantFrom(0, 1, 2, 3, 8, 0x67, 0xf0, 0xf1, 0xf2, 0xf3, 0xff), fc.nat(255))
+
+fuzz(
+  'an OpenTimestamps proof is refused with our error, or can be written and read again',
+  fc.property(
+    fc.oneof(fc.array(byte, { maxLength: 40 }), editsOf([...OtsProof.serialize(leaf)], byte)),
+    (bytes) => {
+      const code = verdict(() => OtsProof.parse(Uint8Array.from(bytes), leaf.message))
+      if (code !== 'accepted') return void expect(code).toBe('E_MALFORMED')
+      const proof = OtsProof.parse(Uint8Array.from(bytes), leaf.message)
+      expect(OtsProof.parse(OtsProof.serialize(proof), leaf.message)).toEqual(proof)
+    },
+  ),
+  { seed: 1, numRuns: 1000 },
+)
 
 describeVectors('real OpenTimestamps proofs', 'ots', (vectors) => {
   const blocks = vectors.json('blocks.json')

@@ -5,6 +5,7 @@ import { Signer, Verifier } from 'bip322-js'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { crypto, newKey } from '../../test/delegation.ts'
+import { editsOf, fuzz } from '../../test/fuzz.ts'
 import { describeVectors } from '../../test/vectors.ts'
 import * as Bip322 from './Bip322.ts'
 import * as BitcoinAddress from './BitcoinAddress.ts'
@@ -63,12 +64,26 @@ describe.each(BitcoinAddress.types)('a %s address', (type) => {
       expect(verify(good.subarray(0, at))).toBe(false)
     }
     expect(verify(Buffer.concat([good, Buffer.of(0)]))).toBe(false)
-    fc.assert(
-      fc.property(fc.uint8Array({ maxLength: 120 }), (bytes) => !verify(bytes)),
-      { seed: 322 },
-    )
   })
 })
+
+const witnesses = (['p2wpkh', 'p2tr', 'p2sh-p2wpkh', 'p2pkh'] as const).map((type) => {
+  const { address, sign } = Bip322.signer(crypto, secretOf(type), type)
+  const good = [...bytesOf(sign('m'))]
+  const sent = fc.oneof(fc.array(fc.nat(255), { maxLength: 120, size: 'max' }), editsOf(good, fc.nat(255)))
+  return fc.record({ address: fc.constant(address), good: fc.constant(good), sent })
+})
+
+fuzz(
+  'no BIP-322 witness but the signed one passes, and none throws',
+  fc.property(fc.oneof(...witnesses), ({ address, good, sent }) => {
+    const passes = Bip322.verify(crypto, address, 'm', Buffer.from(sent).toString('base64'))
+    // A legacy header has several spellings.
+    const from = good.length === 65 ? 1 : 0
+    if (passes) expect(sent.slice(from)).toEqual(good.slice(from))
+  }),
+  { seed: 322, numRuns: 600 },
+)
 
 describe('an ECDSA witness', () => {
   const key = Bip322.signer(crypto, secretOf('witness'))

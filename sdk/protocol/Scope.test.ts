@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { verdict } from '../../test/delegation.ts'
+import { fuzz } from '../../test/fuzz.ts'
 import * as McpScope from './McpScope.ts'
 import * as Scope from './Scope.ts'
 
@@ -93,21 +94,19 @@ describe('any scope', () => {
   })
   const value = text.filter((each) => !/\s/.test(each))
 
-  it('survives a round trip, with its values whole', () => {
-    const property = fc.property(
-      fc.dictionary(fc.stringMatching(/^[a-z][a-z0-9_]{0,6}$/), value),
-      (values) => {
-        const constraints = Object.entries(values).map(([key, each]) => Scope.equals(key, each))
-        const written = Scope.format({ name: 'any:verb', constraints })
-        const read = Scope.parse(written, 'permissive')
-        expect(Object.fromEntries(read.constraints.map(({ key, value }) => [key, value]))).toEqual({
-          ...values,
-        })
-        expect(Scope.format(read)).toBe(written)
-      },
-    )
-    fc.assert(property, { ...seeded, numRuns: 500 })
-  })
+  fuzz(
+    'a scope survives a round trip, with its values whole',
+    fc.property(fc.dictionary(fc.stringMatching(/^[a-z][a-z0-9_]{0,6}$/), value), (values) => {
+      const constraints = Object.entries(values).map(([key, each]) => Scope.equals(key, each))
+      const written = Scope.format({ name: 'any:verb', constraints })
+      const read = Scope.parse(written, 'permissive')
+      expect(Object.fromEntries(read.constraints.map(({ key, value }) => [key, value]))).toEqual({
+        ...values,
+      })
+      expect(Scope.format(read)).toBe(written)
+    }),
+    { ...seeded, numRuns: 500 },
+  )
 
   it('is a sub-scope of itself', () => {
     fc.assert(
@@ -131,25 +130,27 @@ describe('any scope', () => {
     ).toEqual([])
   })
 
-  it('is read or refused with our error, whatever the text', () => {
-    const pieces = fc.array(
-      fc.oneof(text, fc.constantFrom('tool', 'max_invocations', 'server', '=', '<=', ',', '"', '5')),
-    )
-    const property = fc.property(pieces, fc.boolean(), (parts, wrapped) => {
+  const pieces = fc.array(
+    fc.oneof(text, fc.constantFrom('tool', 'max_invocations', 'server', '=', '<=', ',', '"', '5')),
+  )
+  fuzz(
+    'a scope is read or refused with our error, whatever the text',
+    fc.property(pieces, fc.boolean(), (parts, wrapped) => {
       const input = wrapped ? `mcp:invoke(${parts.join('')})` : parts.join('')
       expect(['accepted', 'E_BAD_SCOPE_GRAMMAR']).toContain(verdict(() => Scope.parse(input)))
-    })
-    fc.assert(property, seeded)
-  })
+    }),
+    seeded,
+  )
 
-  it('covers, when made for one tool, that tool and no other', () => {
-    const server = 'https://a.example/~me/mcp?key=a%20b,tool=*'
-    const property = fc.property(fc.oneof(value, fc.constant('*')), value, (tool, other) => {
+  const server = 'https://a.example/~me/mcp?key=a%20b,tool=*'
+  fuzz(
+    'a scope covers, when made for one tool, that tool and no other',
+    fc.property(fc.oneof(value, fc.constant('*')), value, (tool, other) => {
       const scopes = [Scope.parse(McpScope.grant({ server, tool }))]
       expect(Scope.admits(scopes[0], Scope.parse(McpScope.exercise(scopes, server, tool)))).toBe(true)
       expect(McpScope.covering(scopes, server, other).length).toBe(other === tool ? 1 : 0)
       expect(McpScope.covering(scopes, 'https://a.example/~me/mcp', tool)).toEqual([])
-    })
-    fc.assert(property, { ...seeded, numRuns: 500 })
-  })
+    }),
+    { ...seeded, numRuns: 500 },
+  )
 })
