@@ -5,9 +5,11 @@ import { registerCall } from './commands/call.ts'
 import { registerConnect } from './commands/connect.ts'
 import { registerDelegate } from './commands/delegate.ts'
 import { registerDemo } from './commands/demo.ts'
+import { registerHost } from './commands/host.ts'
 import { registerInspect } from './commands/inspect.ts'
 import { registerKey } from './commands/key.ts'
 import { registerMcp } from './commands/mcp.ts'
+import { registerMoveStore } from './commands/move-store.ts'
 import { registerNode } from './commands/node.ts'
 import { registerRevoke } from './commands/revoke.ts'
 import { registerScope } from './commands/scope.ts'
@@ -26,8 +28,10 @@ await runProgram([
   registerUp,
   registerDemo,
   registerWorker,
+  registerHost,
   registerSell,
   registerNode,
+  registerMoveStore,
   registerConnect,
   registerMcp,
   registerSearch,

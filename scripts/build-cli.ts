@@ -12,6 +12,7 @@ await build({
     'cli/stack/node-main.ts',
     'cli/stack/relay-main.ts',
     'node-runtime/packs/pack-worker.ts',
+    'server/hosting/host/inspector.ts',
     'node-runtime/chain/recovery-worker.ts',
   ],
   entryNames: '[name]',

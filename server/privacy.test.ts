@@ -5,12 +5,13 @@ import { afterAll, describe, expect, test } from 'vitest'
 import { agents } from '../test/privacy/agents.ts'
 import { type Area, type Case, secret } from '../test/privacy/case.ts'
 import { delegations } from '../test/privacy/delegations.ts'
+import { hosting } from '../test/privacy/hosting.ts'
 import { marketplace } from '../test/privacy/marketplace.ts'
 import { startServer } from '../test/server.ts'
 import { appRouter } from './router.ts'
 
 /** The marketplace goes last, since it notes the owner's balance. */
-const areas: Area[] = [agents, delegations, marketplace]
+const areas: Area[] = [agents, delegations, hosting, marketplace]
 
 const server = await startServer()
 afterAll(server.stop)

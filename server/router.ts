@@ -3,6 +3,7 @@ import { walletRouter } from './auth/router.ts'
 import { budgetsRouter } from './budgets/router.ts'
 import { catalogueRouter } from './catalogue/router.ts'
 import { delegationsRouter } from './delegations/router.ts'
+import { hostingRouter, operateRouter } from './hosting/router.ts'
 import { scopeRouter } from './protocol/scope-router.ts'
 import { voucherRouter } from './protocol/voucher-router.ts'
 import { stakeRouter } from './stake/router.ts'
@@ -14,6 +15,8 @@ export const appRouter = router({
   budgets: budgetsRouter,
   delegations: delegationsRouter,
   stake: stakeRouter,
+  operate: operateRouter,
+  hosting: hostingRouter,
   agents: agentsRouter,
   models: modelsRouter,
   runs: runsRouter,

@@ -11,6 +11,7 @@ const sections = [
   { href: '/budgets', title: 'Budgets' },
   { href: '/delegations', title: 'Delegations' },
   { href: '/audit', title: 'Audit' },
+  { href: '/operate', title: 'Operate' },
   { href: '/stake', title: 'Stake' },
 ]
 

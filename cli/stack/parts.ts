@@ -62,6 +62,20 @@ export function workerPart(env: Environment, head: () => Promise<bigint>): Part 
   }
 }
 
+export function hostPart(env: Environment, folder: string, port: number): Part {
+  return {
+    name: 'host',
+    ...program('../main', 'host'),
+    env: {
+      ...env,
+      FAREBOX_HOST_DATA: join(folder, 'host'),
+      FAREBOX_HOST_PORT: String(port),
+      FAREBOX_HOST_ADDRESS: '127.0.0.1',
+    },
+    isReady: () => answers(`${loopback(port)}/live`),
+  }
+}
+
 export function assertWebIsBuilt(): void {
   if (!existsSync(join(packageRoot, process.env.FAREBOX_WEB_DIST ?? '.next', 'BUILD_ID'))) {
     throw new Error(`The web app is not built. Run \`npm start\` in ${packageRoot}, which builds it.`)

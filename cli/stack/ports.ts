@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { createServer } from 'node:net'
 
-const basePorts = { web: 3000, relay: 7447, chain: 8545, node: 8546, database: 8548 }
+const basePorts = { web: 3000, relay: 7447, chain: 8545, node: 8546, host: 8547, database: 8548 }
 
 export type Ports = typeof basePorts
 

@@ -107,7 +107,7 @@ test('every killed part comes back with its data, and stack.json follows', async
     .poll(() => readFileSync(state, 'utf8').includes(holder.slice(2).toLowerCase()), patience)
     .toBe(true)
   const { up: _, ...parts } = up.file.pids
-  expect(Object.keys(parts).sort()).toEqual(['chain', 'database', 'node', 'relay', 'web', 'worker'])
+  expect(Object.keys(parts).sort()).toEqual(['chain', 'database', 'host', 'node', 'relay', 'web', 'worker'])
   for (const pid of Object.values(parts)) process.kill(pid, 'SIGKILL')
 
   for (const name of Object.keys(parts))

@@ -8,7 +8,7 @@ import { loadSecrets, lockFolder, replaceFile } from './data-folder.ts'
 import { endLeftovers } from './leftovers.ts'
 import { startLocalChain } from './local-chain.ts'
 import { migrationsFolder } from './package-root.ts'
-import { assertWebIsBuilt, loopback, nodePart, relayPart, webPart, workerPart } from './parts.ts'
+import { assertWebIsBuilt, hostPart, loopback, nodePart, relayPart, webPart, workerPart } from './parts.ts'
 import { assertFree, portsAt } from './ports.ts'
 import { startPostgres } from './postgres.ts'
 import { embeddedPrograms } from './postgres-programs.ts'
@@ -124,6 +124,7 @@ async function startParts(
     NEXTAUTH_URL: web,
     NEXTAUTH_SECRET: secrets.authSecret,
     FAREBOX_ENCRYPTION_KEY: secrets.encryptionKey,
+    FAREBOX_HOST_URL: loopback(ports.host),
   }
   async function nodeThenWorker(): Promise<void> {
     await supervisor.start(nodePart(folder, ports.node))
@@ -134,6 +135,7 @@ async function startParts(
   }
   await Promise.all([
     supervisor.start(webPart(env, ports.web, dev)).then(() => say('The web app is up.')),
+    supervisor.start(hostPart(env, folder, ports.host)).then(() => say('The host is up.')),
     nodeThenWorker(),
   ])
   await awaitSeeded(web, AbortSignal.timeout(120_000)).catch((cause: Error) => {
