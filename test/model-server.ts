@@ -127,7 +127,10 @@ function read(provider: Provider, headers: Headers, { system, tools = [], messag
 }
 
 /** A loopback server that speaks a provider's streaming format, and gives the scripted replies in turn. */
-export async function serveModel(provider: Provider, script: (Reply | ((asked: Asked) => Reply))[]) {
+export async function serveModel(
+  provider: Provider,
+  script: (Reply | ((asked: Asked) => Reply | Promise<Reply>))[],
+) {
   const asked: Asked[] = []
   const path = provider === 'anthropic' ? '/v1/messages' : '/v1/chat/completions'
   const refuse = (status: number, message: string) =>
@@ -144,7 +147,7 @@ export async function serveModel(provider: Provider, script: (Reply | ((asked: A
       return refuse(400, String(error))
     }
     const next = script[asked.length - 1] ?? { status: 400, message: 'the script has ended' }
-    const reply = typeof next === 'function' ? next(asked.at(-1) as Asked) : next
+    const reply = typeof next === 'function' ? await next(asked.at(-1) as Asked) : next
     if ('status' in reply) return refuse(reply.status, reply.message)
     const [events, closing] = (provider === 'anthropic' ? anthropicEvents : openAiEvents)(reply)
     const headers = { 'content-type': 'text/event-stream' }

@@ -28,6 +28,8 @@ interface Stopwatch {
   gaps: number[]
   perSecond(): number
   work(run: string): Promise<string>
+  /** A model's own time, which is left out of the gap. */
+  think(run: string): Promise<void>
 }
 
 /**
@@ -44,6 +46,12 @@ function stopwatch(workMs: number): Stopwatch {
   return {
     gaps,
     perSecond: (): number => (1000 * gaps.length) / (to - from),
+    async think(run) {
+      const began = performance.now()
+      await sleep(workMs)
+      const before = ended.get(run)
+      if (before) ended.set(run, before + performance.now() - began)
+    },
     async work(run: string): Promise<string> {
       const before = ended.get(run)
       if (before) gaps.push(performance.now() - before)
@@ -124,7 +132,7 @@ export const run: Suite = async () => {
 
     const overhead = (planner: string, { gaps }: Stopwatch): Figure[] => [
       {
-        name: `${planner}, ${runs} runs of 1 s tools: overhead a step, p50`,
+        name: `${runs} runs, ${planner}: overhead a step, p50`,
         value: median(gaps),
         unit: 'ms',
         target: { atMost: 20 },
@@ -134,18 +142,14 @@ export const run: Suite = async () => {
     const started = performance.now()
     const flatOut = (await round(0)).perSecond()
     const took = (performance.now() - started) / 1000
-    const figures = overhead('Steps planner', await round(toolMs))
+    const figures = overhead('steps planner, 1 s tools', await round(toolMs))
 
-    // The model answers at once, and the time that it does take is counted as overhead.
-    const model = await serveModel(
-      'anthropic',
-      Array(runs * (steps + 1)).fill(
-        ({ input, results }: Asked): Reply =>
-          results[0]?.includes('No steps are left')
-            ? { text: input }
-            : { calls: [[toolName({ serviceId, name: 'work' }), { run: input }]] },
-      ),
-    )
+    async function reply({ input, results }: Asked): Promise<Reply> {
+      await watch.think(input)
+      if (results[0]?.includes('No steps are left')) return { text: input }
+      return { calls: [[toolName({ serviceId, name: 'work' }), { run: input }]] }
+    }
+    const model = await serveModel('anthropic', Array(runs * (steps + 1)).fill(reply))
     stops.push(model.stop)
     const modelId = await api.models.add({
       provider: 'anthropic',
@@ -157,7 +161,7 @@ export const run: Suite = async () => {
     for (const { id } of agents) await api.agents.update({ id, modelId, spec })
     return [
       ...figures,
-      ...overhead('Model planner', await round(toolMs)),
+      ...overhead('1 s model turns, 1 s tools', await round(toolMs)),
       { name: `${runs} runs of instant tools, flat out`, value: flatOut, unit: 'steps/s' },
       { name: '  from the first request to the last bill', value: took, unit: 's' },
     ]
