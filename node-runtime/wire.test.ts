@@ -128,6 +128,13 @@ describe('JSON-RPC errors', () => {
     ['deep nesting', nested, 400, -32600, 7],
     ['too large a body', JSON.stringify(rpc('ping', 'x'.repeat(8_000_000))), 413, -32600, null],
     ['an unknown method', rpc('resources/list'), 200, -32601, 7],
+    [
+      'an unknown method of the stateless revision',
+      rpc('resources/list', { _meta: { 'io.modelcontextprotocol/protocolVersion': '2026-07-28' } }),
+      404,
+      -32601,
+      7,
+    ],
     ['no params', rpc('tools/call'), 200, -32602, 7],
     ['an unknown tool, before payment', rpc('tools/call', { name: 'toString' }), 200, -32602, 7],
     [

@@ -1,5 +1,6 @@
 import * as Chain from '../../sdk/chain/Chain.ts'
 import * as Facilitator from '../../sdk/chain/Facilitator.ts'
+import * as Reverts from '../../sdk/chain/Reverts.ts'
 import type { Wallet } from './connection.ts'
 
 export interface Tools {
@@ -39,5 +40,17 @@ export function sponsoredStep(
         }))
       return outcome ? land(outcome) : Chain.send(chain, wallet, await ownGas(chain, signer))
     },
+  }
+}
+
+/** A step that pays by signature, or else by plain transactions when USDC won't take this wallet's signatures. */
+export function payingStep({ label, run }: Step, unsigned: Step['run']): Step {
+  return {
+    label,
+    run: (tools) =>
+      run(tools).catch((error: unknown) => {
+        if (!Reverts.isRefusedSignature(error)) throw error
+        return unsigned(tools)
+      }),
   }
 }

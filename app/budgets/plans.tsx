@@ -10,7 +10,7 @@ import { rpc } from '../_trpc/browser.tsx'
 import { plural } from '../_ui/figures.ts'
 import { Hash } from '../_ui/hash.tsx'
 import { Time } from '../_ui/time.tsx'
-import { type Step, sendStep, sponsoredStep } from '../_wallet/steps.ts'
+import { payingStep, type Step, sendStep, sponsoredStep } from '../_wallet/steps.ts'
 import type { Plan } from '../_wallet/transaction.tsx'
 import { closeKeySessionsStep } from './closing.ts'
 import type { Choice } from './limits-form.tsx'
@@ -63,10 +63,13 @@ export function grantPlan(key: Address, { name, limits }: Choice): Plan {
     needs: limits.budget,
     confirm: 'Approve the budget',
     steps: [
-      sponsoredStep(
-        `Move ${budget} and grant the key`,
-        (facilitator, owner) => facilitator.grant(owner, key, limits),
-        (chain, owner) => Accounts.fundAndGrantCall(chain, owner, key, limits),
+      payingStep(
+        sponsoredStep(
+          `Move ${budget} and grant the key`,
+          (facilitator, owner) => facilitator.grant(owner, key, limits),
+          (chain, owner) => Accounts.fundAndGrantCall(chain, owner, key, limits),
+        ),
+        ({ chain, wallet }) => Accounts.fundAndGrant(chain, wallet, limits.budget, { key, limits }),
       ),
       ...(name.trim() ? [nameStep(key, name)] : []),
     ],
@@ -80,15 +83,20 @@ function afterTopUp(limits: Budgets.Limits, amount: bigint): Budgets.Limits {
   return { ...limits, budget, dailyCap: limits.dailyCap === limits.budget ? budget : limits.dailyCap }
 }
 
-function topUpStep(key: Address, amount: bigint): Step {
-  return sponsoredStep(
-    `Move ${Amount.format(amount)} and raise the budget`,
-    (facilitator, owner) => facilitator.topUp(owner, key, amount),
-    (chain, owner) => Accounts.topUpCall(chain, owner, key, amount),
+function topUpStep({ key, limits }: KeyBudget, amount: bigint): Step {
+  return payingStep(
+    sponsoredStep(
+      `Move ${Amount.format(amount)} and raise the budget`,
+      (facilitator, owner) => facilitator.topUp(owner, key, amount),
+      (chain, owner) => Accounts.topUpCall(chain, owner, key, amount),
+    ),
+    ({ chain, wallet }) =>
+      Accounts.fundAndGrant(chain, wallet, amount, { key, limits: afterTopUp(limits, amount) }),
   )
 }
 
-export function topUpPlan({ key, name, limits }: KeyBudget, amount: bigint): Plan {
+export function topUpPlan(budget: KeyBudget, amount: bigint): Plan {
+  const { key, name, limits } = budget
   const after = afterTopUp(limits, amount)
   return {
     title: `Top up by ${Amount.format(amount)}`,
@@ -97,7 +105,7 @@ export function topUpPlan({ key, name, limits }: KeyBudget, amount: bigint): Pla
     facts: { ...keyFacts(key, name), ...limitFacts(after) },
     needs: amount,
     confirm: 'Top up',
-    steps: [topUpStep(key, amount)],
+    steps: [topUpStep(budget, amount)],
     done: `The budget is now ${Amount.format(after.budget)}.`,
   }
 }
@@ -120,7 +128,7 @@ export function editPlan(before: KeyBudget, { name, limits }: Choice): Plan {
     needs: rise,
     confirm: 'Save',
     steps: [
-      ...(rise > 0n ? [topUpStep(key, rise)] : []),
+      ...(rise > 0n ? [topUpStep(before, rise)] : []),
       ...(fields.every((field) => String(limits[field]) === String(raised[field])) ? [] : [change]),
       nameStep(key, name),
     ],

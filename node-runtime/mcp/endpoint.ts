@@ -151,7 +151,11 @@ export function mcpEndpoint(
       else reply.serve(member)
     } catch (error) {
       if (error instanceof UnconfirmedError) throw error
-      if (error instanceof RpcError) return reply.end(errorMember(error), status)
+      if (error instanceof RpcError) {
+        // To a client of an earlier revision, a 404 would mean that its MCP session has ended.
+        const isAbsent = reply.stateless && error.code === codes.methodNotFound
+        return reply.end(errorMember(error), isAbsent ? 404 : status)
+      }
       if (error instanceof HttpError) {
         const code = codeOfStatus[error.status] ?? codes.parse
         return reply.end(errorMember(new RpcError(code, error.message)), error.status)

@@ -34,7 +34,8 @@ function parse(text: string): unknown {
 /** The JSON types that a part of a schema allows, or `any` where that can't be told. */
 export function typesOf(schema: unknown, root: Schema, depth: number): unknown[] {
   if (!isObject(schema) || depth === 0) return ['any']
-  if (schema.type) return [schema.type].flat()
+  // JSON has seven types. References could multiply a longer list into millions.
+  if (schema.type) return Array.isArray(schema.type) ? schema.type.slice(0, 7) : [schema.type]
   if (typeof schema.$ref === 'string') {
     const [, section = '', name = ''] = schema.$ref.split('/')
     const definitions = root[section]

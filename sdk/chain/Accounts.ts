@@ -178,3 +178,18 @@ export function wrapVoucher(voucher: Voucher.Signed): Voucher.Signed {
   const words = [voucher.sessionId, voucher.cumulativeAmount].map((word) => numberToHex(word, { size: 32 }))
   return { ...voucher, signature: concat([...words, voucher.signature]) }
 }
+
+/** Pays an amount in and sets a key's limits, with transactions alone, for an owner whose signature USDC refuses. */
+export async function fundAndGrant(
+  chain: Chain.Chain,
+  wallet: Chain.Wallet,
+  amount: bigint,
+  { key, limits }: { key: Address; limits: Budgets.Grant },
+): Promise<void> {
+  const owner = Chain.addressOf(wallet)
+  const account = await Budgets.accountOf(chain, owner)
+  if (!(await Budgets.ownerOf(chain, account))) await Chain.send(chain, wallet, createCall(chain, owner))
+  // The money goes first, or the key could spend what other keys were given.
+  await Chain.send(chain, wallet, Token.transferCall(chain, account, amount))
+  await Chain.send(chain, wallet, grantCall(account, key, limits))
+}

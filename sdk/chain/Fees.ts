@@ -14,12 +14,13 @@ const hasOracle = new WeakMap<Client, boolean>()
 export async function dataFee(client: Client, bytes: number): Promise<bigint> {
   if (!hasOracle.has(client)) hasOracle.set(client, Boolean(await getCode(client, { address: oracle })))
   if (!hasOracle.get(client)) return 0n
+  // An oracle from before Fjord has no such function, and an estimate must never hold up a settlement.
   return readContract(client, {
     address: oracle,
     abi,
     functionName: 'getL1FeeUpperBound',
     args: [BigInt(bytes)],
-  })
+  }).catch(() => 0n)
 }
 
 /** What each unit of a call's gas costs, with its data fee spread over them. */

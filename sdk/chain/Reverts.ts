@@ -81,15 +81,15 @@ const sentences: Sentences = {
 }
 
 /** What USDC and the EntryPoint say. */
+const refusedSignature =
+  "USDC refused the payer's signature. A wallet with code must support ERC-1271, or pay its own gas."
+
 const reasons: [RegExp, string][] = [
   [/exceeds balance/, "The payer doesn't hold enough USDC."],
   [/exceeds allowance/, "The payer hasn't approved enough USDC."],
   [/is blacklisted/, "The token's issuer has blocked one of the addresses."],
   [/^AA24/, "The signature isn't the payer's, or is for other terms."],
-  [
-    /invalid signature/,
-    "USDC refused the payer's signature. A wallet with code must support ERC-1271, or pay its own gas.",
-  ],
+  [/invalid signature/, refusedSignature],
   [/is expired|^AA22|^AA32/, 'The signature has expired. Sign again.'],
   [/used or canceled|^AA25/, 'This signature has already been used.'],
   [/^AA31/, "The marketplace's paymaster has run out of ETH. Tell whoever runs it."],
@@ -119,6 +119,14 @@ export function find(error: unknown): RevertError | undefined {
   const found = isHex(data) ? data : raw
   if (!found && !/revert/i.test(error.details ?? '')) return undefined
   return new RevertError(decode(found ?? '0x'), { cause: error })
+}
+
+/**
+ * Whether USDC would not take a payer's signature, here or at a facilitator. It asks an address with code through
+ * ERC-1271 alone, which an EIP-7702 account's code may lack. Such a payer can still send transactions.
+ */
+export function isRefusedSignature(error: unknown): boolean {
+  return error instanceof Error && error.message.includes(refusedSignature)
 }
 
 /** For `catch`: throws a revert in plain words, and anything else as it is. */

@@ -19,6 +19,7 @@ import { type Person, person, startChain } from '../../test/chain.ts'
 import * as Crypto from '../protocol/Crypto.ts'
 import * as Voucher from '../protocol/Voucher.ts'
 import * as Accounts from './Accounts.ts'
+import * as Budgets from './Budgets.ts'
 import * as Chain from './Chain.ts'
 import { bytecode } from './generated/bytecode/LocalUSDC.ts'
 import { abi as usdcAbi } from './generated/LocalUSDC.ts'
@@ -143,6 +144,14 @@ describe('a payer', () => {
     const buyer = await delegated(t.deployment.contracts.reputation)
     await expect(t.session({ buyer, service })).rejects.toThrow('must support ERC-1271, or pay its own gas')
     await expectSettles(buyer, (await Sessions.open(t, buyer, await order())).id)
+  })
+
+  it('whose EIP-7702 code has no ERC-1271 funds a budget with transactions', async () => {
+    const [owner, key] = [await delegated(t.deployment.contracts.reputation), person().address]
+    await expect(t.budget({ owner })).rejects.toSatisfy(Reverts.isRefusedSignature)
+    await Accounts.fundAndGrant(t, owner, 5000n, { key, limits: { budget: 5000n } })
+    const account = await Budgets.accountOf(t, owner.address)
+    expect(await Budgets.get(t, account, key)).toMatchObject({ free: 5000n, balance: 5000n })
   })
 
   it('that is a session key signs directly and through its account', async () => {

@@ -1,6 +1,5 @@
 import { BaseError, getAddress, type Hex, InsufficientFundsError, UserRejectedRequestError } from 'viem'
 import * as Chain from '../chain/Chain.ts'
-import * as Facilitator from '../chain/Facilitator.ts'
 import * as Ratings from '../chain/Ratings.ts'
 import * as Reverts from '../chain/Reverts.ts'
 import * as Sessions from '../chain/Sessions.ts'
@@ -18,9 +17,6 @@ export interface WalletFunderOptions {
   /** The URL of a facilitator. With one, the wallet only signs, and needs no ETH. */
   facilitator?: string
 }
-
-/** How the code of an EIP-7702 account begins. */
-const delegationMark = '0xef0100'
 
 /** Pays from a wallet's whole balance. To bound what an agent can spend, use a budget. */
 export function walletFunder({ deployment, wallet, signerKey, facilitator }: WalletFunderOptions): Funder {
@@ -47,22 +43,13 @@ export function walletFunder({ deployment, wallet, signerKey, facilitator }: Wal
   if (!facilitator) return onOwnGas
 
   const gasless = sponsored(chain, facilitator, { signer })
-  /** USDC asks an address with code through ERC-1271 alone, which an EIP-7702 account's code may lack. */
-  async function needsOwnGas(error: unknown): Promise<boolean> {
-    const { cause } = error as Error
-    if (!(cause instanceof Facilitator.RefusedError && cause.status === 422)) return false
-    const [code, ether] = await Promise.all([
-      chain.client.getCode({ address: client }),
-      chain.client.getBalance({ address: client }),
-    ])
-    return cause.message.includes('ERC-1271') && Boolean(code?.startsWith(delegationMark)) && ether > 0n
-  }
   return {
     ...onOwnGas,
     ...gasless,
     open: (order) =>
       gasless.open(order).catch(async (error: unknown) => {
-        if (!(await needsOwnGas(error))) throw error
+        if (!Reverts.isRefusedSignature(error) || (await chain.client.getBalance({ address: client })) === 0n)
+          throw error
         await onOwnGas.open(order)
       }),
   }

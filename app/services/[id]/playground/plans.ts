@@ -2,7 +2,7 @@ import * as Ratings from '../../../../sdk/chain/Ratings.ts'
 import * as Sessions from '../../../../sdk/chain/Sessions.ts'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
 import { plural } from '../../../_ui/figures.ts'
-import { sponsoredStep } from '../../../_wallet/steps.ts'
+import { payingStep, sponsoredStep } from '../../../_wallet/steps.ts'
 import type { Plan } from '../../../_wallet/transaction.tsx'
 
 /** A service at the price that the page shows. */
@@ -27,10 +27,13 @@ export function depositPlan({ name }: Offer, order: Sessions.Order): Plan {
     needs: order.deposit,
     confirm: `Deposit ${deposit} and call`,
     steps: [
-      sponsoredStep(
-        `Move ${deposit} into the session`,
-        (facilitator, signer) => facilitator.open({ signer }, order),
-        (chain, signer) => Sessions.gaslessOpenCall(chain, signer, order),
+      payingStep(
+        sponsoredStep(
+          `Move ${deposit} into the session`,
+          (facilitator, signer) => facilitator.open({ signer }, order),
+          (chain, signer) => Sessions.gaslessOpenCall(chain, signer, order),
+        ),
+        ({ chain, wallet }) => Sessions.open(chain, wallet, order),
       ),
     ],
   }
