@@ -18,8 +18,15 @@ function describe(error: unknown): { type: string; message: string; stack?: stri
   return { type: error.name, message: scrub(error.message), stack: error.stack && scrub(error.stack) }
 }
 
+/** On a full disk a line is lost. With pino's own stream, the process would hang for ever, trying to write it. */
+function stdout(): DestinationStream {
+  return process.stdout.off('error', ignore).on('error', ignore)
+}
+
+function ignore(): void {}
+
 /** JSON lines, by default on stdout. Log errors under `err`, beside a message, so that they are scrubbed. */
-export function createLogger(level = 'info', destination?: DestinationStream): Logger {
+export function createLogger(level = 'info', destination = stdout()): Logger {
   const options = {
     level,
     base: undefined,
