@@ -36,7 +36,10 @@ export async function startAgents(hosts: Record<string, string[]> = {}) {
   function startWorker() {
     const stopping = new AbortController()
     const options = { signal: stopping.signal, resolve: async (name: string) => hosts[name] ?? [] }
-    const running = runAgents(server, { ...options, report: (error) => errors.push(error) })
+    const running = (async () => {
+      while (!stopping.signal.aborted)
+        await runAgents(server, { ...options, report: (error) => errors.push(error) })
+    })()
     return async () => {
       stopping.abort()
       await running

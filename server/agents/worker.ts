@@ -22,7 +22,7 @@ interface Options {
 const concurrentJobs = 200
 const drainMs = 3000
 
-/** Carries out agents' runs until `signal` aborts. A run that is cut off then is resumed by the next worker. */
+/** Carries out agents' runs until `signal` aborts or the queue fails. A run that is cut off then is resumed by the next worker. */
 export async function runAgents(resources: Resources, { signal, report, resolve }: Options): Promise<void> {
   const { env, db } = resources
   const pool = new pg.Pool({ connectionString: env.databaseUrl, max: 12 })
@@ -44,11 +44,19 @@ export async function runAgents(resources: Resources, { signal, report, resolve 
     parsedCronItems: [],
     noHandleSignals: true,
     logger: new Logger(() => (level, message) => (level === 'error' ? report(message) : undefined)),
-    preset: { worker: { concurrentJobs, localQueue: { size: 10 } } },
+    // Without its batches, a job that ends while the database is away ends the process.
+    preset: {
+      worker: { concurrentJobs, localQueue: { size: 10 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 },
+    },
   })
-  while (!signal.aborted) {
+  // With them it gives up, and takes no more jobs. The caller starts another, while running ones go on.
+  let hasGivenUp = false
+  runner.events.once('pool:fatalError', () => (hasGivenUp = true))
+  runner.promise.catch(report)
+  while (!signal.aborted && !hasGivenUp) {
     await Promise.all([enqueueDue(db), startScheduled(resources)]).catch(report)
     await pause(500, signal)
   }
+  if (hasGivenUp) return
   await Promise.race([runner.stop().then(() => pool.end()), once(AbortSignal.timeout(drainMs), 'abort')])
 }

@@ -79,13 +79,10 @@ test('a worker that has lost its lease makes no further call, and the run is fin
 
 test('a worker outlives a database that fails as a job ends', async () => {
   const agent = await market.agent({ steps: [echo] })
-  await db.$executeRaw`CREATE SEQUENCE refusals`
-  await db.$executeRaw`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''%'', nextval(''refusals''); END'`
+  await db.$executeRaw`CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''refused''; END'`
   await db.$executeRaw`CREATE TRIGGER refuse BEFORE DELETE ON graphile_worker._private_jobs EXECUTE FUNCTION refuse()`
   expect((await agent.run()).outcome).toBe('succeeded')
-  await expect
-    .poll(() => db.$queryRaw`SELECT last_value > 1 AS again FROM refusals`, poll)
-    .toEqual([{ again: true }])
+  await expect.poll(() => market.errors.join(), poll).toContain('refused')
   await db.$executeRaw`DROP FUNCTION refuse CASCADE`
   expect((await agent.run()).outcome).toBe('succeeded')
 })
