@@ -20,19 +20,28 @@ function debianPrograms(): string | undefined {
   return versions.map((version) => join(root, version, 'bin')).find((bin) => existsSync(join(bin, 'initdb')))
 }
 
-/** A throw-away PostgreSQL cluster: Debian's build where it is installed, else the embedded one. */
+/** Debian's build where it is installed, else the embedded one. Gives its URL. */
+export async function superviseDatabase(
+  supervisor: Supervisor,
+  folder: string,
+  settings: Record<string, string>,
+) {
+  return startPostgres(supervisor, {
+    programs: debianPrograms() ?? embeddedPrograms(folder, supervisor),
+    folder: join(folder, 'postgres'),
+    port: await getPort({ host: '127.0.0.1' }),
+    password: randomBytes(16).toString('hex'),
+    settings,
+  })
+}
+
+/** A throw-away PostgreSQL cluster. */
 export async function startDatabaseServer(settings: Record<string, string> = {}): Promise<DatabaseServer> {
   const folder = await mkdtemp(join(tmpdir(), 'farebox-database-'))
   const supervisor = new Supervisor({ logs: folder })
   supervisor.removeOnExit(folder, 'last')
   try {
-    const url = await startPostgres(supervisor, {
-      programs: debianPrograms() ?? embeddedPrograms(folder, supervisor),
-      folder: join(folder, 'postgres'),
-      port: await getPort({ host: '127.0.0.1' }),
-      password: randomBytes(16).toString('hex'),
-      settings,
-    })
+    const url = await superviseDatabase(supervisor, folder, settings)
     return { url, stop: () => supervisor.stop() }
   } catch (error) {
     await supervisor.stop()

@@ -27,6 +27,8 @@ export interface Options {
   logs: string
   /** A file that is kept fresh while any part may be running, and removed afterwards. */
   lock?: string
+  /** The longest wait before a part that keeps dying is started again; 10 seconds by default. */
+  longestPauseMs?: number
   onDied?(name: string, how: string): void
   onRestarted?(name: string): void
 }
@@ -101,7 +103,7 @@ export class Supervisor {
       if (child && !ending(child)) await once(child, 'exit')
       if (this.stopping) return
       if (child) this.options.onDied?.(part.name, `${ending(child)}; see ${this.logOf(part)}`)
-      delay = Date.now() - since > 10_000 ? 100 : Math.min(delay * 2, 10_000)
+      delay = Date.now() - since > 10_000 ? 100 : Math.min(delay * 2, this.options.longestPauseMs ?? 10_000)
       await sleep(delay, undefined, { ref: false })
       child = await this.launch(part).catch((error: Error) => {
         if (!this.stopping) this.options.onDied?.(part.name, error.message)
