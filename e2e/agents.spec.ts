@@ -84,7 +84,7 @@ test('an agent built with no model finds a tool, asks, pays and rates, and the p
   }).toPass()
 })
 
-test('a template is exported, imported, started over HTTP and deleted', async ({
+test('a template is exported, imported, delegated to, started over HTTP and deleted', async ({
   page,
   stack,
   wallet,
@@ -110,7 +110,16 @@ test('a template is exported, imported, started over HTTP and deleted', async ({
     .locator('input[type=file]')
     .setInputFiles({ name: 'agent.json', mimeType: 'application/json', buffer })
   await expect(page.getByLabel('Name', { exact: true })).toHaveValue('Biggest order')
-  await createAndGrant(page)
+  await button(page, 'Create agent').click()
+  await page.getByRole('link', { name: 'Grant with a delegation' }).click()
+  for (const name of ['CSV analyst', 'JSON and YAML']) {
+    await page.getByLabel('Find services').fill(name)
+    await page.getByRole('checkbox', { name }).first().check()
+  }
+  await button(page, 'Use the demo key').click()
+  await button(page, 'Sign with the demo key').click()
+  await approve(page, 'Approve the budget')
+  await expect(page.getByRole('link', { name: 'View or revoke' })).toBeVisible()
   await button(page, 'Make a token').click()
   const token = await page.getByRole('dialog').locator('pre').first().innerText()
   const response = await request.post(`/api${new URL(page.url()).pathname}/runs?wait=60`, {
