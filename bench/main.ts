@@ -17,6 +17,7 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   'x402-exact': () => import('./suites/x402-exact.ts'),
   bridge: () => import('./suites/bridge.ts'),
   sell: () => import('./suites/sell.ts'),
+  hosting: () => import('./suites/hosting.ts'),
   agents: () => import('./suites/agents.ts'),
 }
 
