@@ -6,12 +6,6 @@ import { migrationsFolder } from '../cli/stack/package-root.ts'
 import { migrate } from '../server/migrate.ts'
 import { type DatabaseServer, startDatabaseServer } from './database-server.ts'
 
-declare module 'vitest' {
-  interface ProvidedContext {
-    databaseDesk: string
-  }
-}
-
 /** Vitest's global set-up. The run's one PostgreSQL starts only when a test file first asks for its URL. */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
   let server: DatabaseServer | undefined

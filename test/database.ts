@@ -3,6 +3,12 @@ import pg from 'pg'
 import { inject } from 'vitest'
 import { connect, type Database } from '../server/database.ts'
 
+declare module 'vitest' {
+  interface ProvidedContext {
+    databaseDesk: string
+  }
+}
+
 export interface TestDatabase {
   url: string
   db: Database
