@@ -132,6 +132,20 @@ test('one x402 authorization sent to both runs once and is paid once', async () 
   expect([script.count('x402'), await Token.balance(chain, payer.address)]).toEqual([1, 999_999_000n])
 })
 
+test('an x402 payer gets its result though its replica loses the turn while the payment lands', async () => {
+  const { url: databaseUrl, db, stop } = await createDatabase({ migrated: false })
+  onTestFinished(stop)
+  const url = X402.url((await seller({}, databaseUrl)).service.endpoint, 'act')
+  const payment = await paymentFor(url, buyer)
+  await chain.test.setAutomine(false)
+  onTestFinished(() => chain.test.setAutomine(true))
+  const answer = postPaid(url, { name: 'lost turn' }, payment)
+  await expect.poll(() => chain.test.getTxpoolStatus(), poll).toMatchObject({ pending: 1 })
+  await db.$executeRaw`DELETE FROM farebox_node.turns`
+  await chain.test.mine({ blocks: 1 })
+  expect([(await answer).status, script.count('lost turn')]).toEqual([200, 1])
+})
+
 test("a smart wallet's credit is capped across replicas", async () => {
   const { first, second, service } = await pair({ creditPerPayer: '0.002' })
   const wallet = await chain.smartWallet()

@@ -1,3 +1,5 @@
+import { StoreError } from './snapshot.ts'
+
 /** One piece of work at a time for each key, in order of arrival, within this process. */
 export class Turns<Key> {
   readonly #waiting = new Map<Key, (() => void)[]>()
@@ -20,3 +22,6 @@ export class Turns<Key> {
 export class TooManyWaitingError extends Error {
   override readonly name = 'TooManyWaitingError'
 }
+
+/** Another replica has the turn now, or may have had it. Nothing was written. */
+export class LostTurnError extends StoreError {}

@@ -8,10 +8,10 @@ import type { NodeAuthority } from '../authority/node-authority.ts'
 import type { Follower } from '../chain/follower.ts'
 import type { FreeFailures } from '../gate/free-failures.ts'
 import type { Call } from '../gate/gate.ts'
-import { cutShort, fingerprint, unconfirmed } from '../gate/retries.ts'
+import { cutShort, fingerprint, UnconfirmedError, unconfirmed } from '../gate/retries.ts'
 import type { SmallSettlements } from '../settler/small-settlements.ts'
 import type { Reservation, ReservationTurn } from '../store/reservations.ts'
-import { TooManyWaitingError } from '../store/turns.ts'
+import { LostTurnError, TooManyWaitingError } from '../store/turns.ts'
 import type { VoucherStore } from '../store/voucher-store.ts'
 import { type Answer, errorMember, runTool } from '../tools/run.ts'
 import type { Collector } from './collector.ts'
@@ -78,8 +78,16 @@ export class ExactCalls {
         0,
       )
     } catch (error) {
+      if (error instanceof UnconfirmedError) return this.#resume(call, error)
       throw error instanceof TooManyWaitingError ? inUse() : error
     }
+  }
+
+  /** The store failed after the tool had run. Stock clients never retry, so this does, in a new turn. */
+  #resume(call: ExactCall, doubt: UnconfirmedError): Promise<string> {
+    const resume = (turn: ReservationTurn): Promise<string> =>
+      turn.record?.state === 'reserved' ? Promise.reject(doubt) : this.#retry(call, turn)
+    return this.#parts.store.reservations.turn(call.paid.id, resume).catch(() => Promise.reject(doubt))
   }
 
   async #verify({ service, paid }: ExactCall): Promise<Verified> {
@@ -188,7 +196,9 @@ export class ExactCalls {
     for (let pause = 5; ; pause = Math.min(pause * 2, pollMs / 2)) {
       const progress = await collector
         .advance(paid.id, turn)
-        .catch((error: unknown) => collector.complain(error))
+        .catch((error: unknown) =>
+          error instanceof LostTurnError ? unconfirmed(error) : collector.complain(error),
+        )
       if (progress?.state === 'paid') {
         const { from: payer, value } = paid.authorization
         const network = X402.network(chain.deployment.chainId)

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto'
 import { LRUCache } from 'lru-cache'
 import type * as AuditRecord from '../../../sdk/protocol/AuditRecord.ts'
 import * as DelegationChain from '../../../sdk/protocol/DelegationChain.ts'
@@ -15,6 +16,7 @@ interface AuditRow {
   series: string
   at: string
   lines: string
+  token: string
 }
 
 /** Gathers records into rows. Each row has the grants of its own calls, so that any may be dropped first. */
@@ -29,7 +31,13 @@ export class AuditRows {
 
   add(record: AuditRecord.Call | AuditRecord.Refused, grant?: () => AuditRecord.Grant | undefined): void {
     const series = `${this.#name}/${record.type}`
-    const row = this.#open.get(series) ?? { series, at: record.at, lines: '', grants: new Set() }
+    const row = this.#open.get(series) ?? {
+      series,
+      at: record.at,
+      lines: '',
+      token: randomUUID(),
+      grants: new Set(),
+    }
     this.#open.set(series, row)
     if (record.type === 'call' && !row.grants.has(record.action.delegation_id)) {
       row.grants.add(record.action.delegation_id)
@@ -47,11 +55,10 @@ export class AuditRows {
 
   async write(query: Query): Promise<void> {
     for (let [row] = this.full; row; [row] = this.full) {
-      await query('INSERT INTO audit (series, at, lines) VALUES ($1, $2, $3)', [
-        row.series,
-        row.at,
-        row.lines,
-      ])
+      await query(
+        'INSERT INTO audit (series, at, lines, token) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING',
+        [row.series, row.at, row.lines, row.token],
+      )
       this.full.shift()
     }
   }

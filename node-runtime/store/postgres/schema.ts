@@ -206,6 +206,8 @@ CREATE TABLE audit (
   series text,
   at timestamptz NOT NULL,
   lines text NOT NULL,
+  -- A write whose answer was lost is made again.
+  token uuid UNIQUE,
   PRIMARY KEY (series, id)
 );
 `

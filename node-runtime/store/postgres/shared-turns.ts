@@ -1,7 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { setTimeout } from 'node:timers/promises'
-import { StoreError } from '../snapshot.ts'
-import { TooManyWaitingError, Turns } from '../turns.ts'
+import { LostTurnError, TooManyWaitingError, Turns } from '../turns.ts'
 import { Batches } from './batches.ts'
 import type { Postgres, Query } from './connection.ts'
 
@@ -127,6 +126,6 @@ export class SharedTurns {
   }
 }
 
-function lost(name: string): StoreError {
-  return new StoreError(`This replica has lost its turn on ${name}.`)
+function lost(name: string): LostTurnError {
+  return new LostTurnError(`This replica has lost its turn on ${name}.`)
 }
