@@ -15,6 +15,8 @@ const budget = 200_000_000n
 export interface Bridge {
   /** Absent while it is starting. */
   pid?: number
+  /** Set by whoever kills it. */
+  isDoomed?: boolean
   /** Whether a call is under way. */
   isCalling: boolean
   done: Promise<void>
@@ -50,7 +52,7 @@ export async function startBridge(world: World, books: Books, seller: Seller): P
       while (!books.isClosing || label) {
         await sleep(pauseMs)
         label ??= `${payer.name}/${++calls}`
-        bridge.isCalling = true
+        bridge.isCalling = !bridge.isDoomed
         const { content, isError } = await mcp.callTool({ name, arguments: { label } }, { timeout: 300_000 })
         Object.assign(bridge, { isCalling: false, pid: transport.pid })
         const { text } = content[0] as { text: string }
@@ -60,11 +62,11 @@ export async function startBridge(world: World, books: Books, seller: Seller): P
         if (!isError || !/pa(ying|id for) twice/.test(text)) label = undefined
       }
     } catch (error) {
-      if (bridge.pid) books.findings.push(`${payer.name} stopped unasked: ${error}`)
+      if (!bridge.isDoomed) books.findings.push(`${payer.name} stopped unasked: ${error}`)
       // MCP has no way to ask for the answer to an earlier request.
       if (label) payer.abandoned.push(label)
     } finally {
-      Object.assign(bridge, { isCalling: false, pid: undefined })
+      Object.assign(bridge, { isCalling: false, isDoomed: false, pid: undefined })
       await mcp.close()
     }
     return true

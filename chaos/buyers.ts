@@ -10,6 +10,7 @@ import type { Person } from '../test/chain.ts'
 import { crypto, grant, newKey } from '../test/delegation.ts'
 import type { Books, Payer } from './books.ts'
 import { persist } from './patience.ts'
+import { routeTo } from './route.ts'
 import { price, type Seller, type World } from './world.ts'
 
 /** A buyer that outwaits a restart, and gives up on a silent node after two seconds. */
@@ -33,7 +34,7 @@ export async function startBuyer(
   pauseMs?: number,
 ): Promise<Buyer> {
   const { deployment, chain } = world
-  const seller = world.sellers[place % 3 === 2 ? 1 : 0]
+  const seller = world.sellers[place % 4 === 1 ? 1 : 0]
   const buyer: Buyer = { seller, done: Promise.resolve() }
 
   async function call(client: Client, label: string, n: number): Promise<Receipt | CallError> {
@@ -64,10 +65,11 @@ export async function startBuyer(
   async function shop(wallet: Person, name: string): Promise<void> {
     const home = join(world.folder, 'homes', name)
     const payer = books.open({ name, address: wallet.address, home, totals: new Map() })
-    const granted = place % 8 === 5 || place % 16 === 0 ? grant({ agent: newKey('p2wpkh') }) : undefined
+    const granted = place % 16 === 4 || place % 16 === 5 ? grant({ agent: newKey('p2wpkh') }) : undefined
     const client = await createNodeClient({
       deployment,
       home,
+      fetch: routeTo(seller),
       funder: walletFunder({ deployment, wallet, signerKey: wallet.key }),
       stamper: granted && createStamper({ chain: granted.wire, signer: granted.agent, crypto, fetch }),
       deposit: price * callsPerSession,

@@ -38,7 +38,7 @@ export const killBridge: Fault = async ({ bridges }, dice) => {
   const bridge = dice.pick(bridges)
   if (!(await until(() => bridge.pid && bridge.isCalling, 5000, 1)) || !bridge.pid) return false
   process.kill(bridge.pid, 'SIGKILL')
-  bridge.pid = undefined
+  Object.assign(bridge, { isDoomed: true, isCalling: false })
   return true
 }
 

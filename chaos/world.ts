@@ -31,6 +31,7 @@ export interface Seller {
   hotKey: Person
   /** In front of its node, or its replicas. */
   balancer: TcpProxy
+  ports: number[]
   /** Their names under the supervisor. */
   parts: string[]
 }
@@ -129,7 +130,7 @@ export async function startWorld(folder: string, defer: (stop: () => unknown) =>
       return supervisor.start({ name, command: process.execPath, args, env, isReady })
     })
     await Promise.all(starts)
-    return { service, hotKey, balancer, parts }
+    return { service, hotKey, balancer, ports, parts }
   }
   const sellers = await Promise.all([sell(['node'], ''), sell(['replica-1', 'replica-2'], databaseUrl)])
 

@@ -7,7 +7,7 @@ export type Fate = 'pass' | 'drop' | { delayMs: number }
 export interface TcpProxy {
   port: number
   /** Asked about each piece of an answer, with the last piece of its request. */
-  fate(request: Buffer): Fate
+  fate(request: Buffer | string): Fate
   /** Ends every connection. */
   cut(): void
   /** While it is false, new connections are ended at once. */
