@@ -49,3 +49,20 @@ test('a development key is refused off the local chain', () => {
   const key = DevKeys.key({ chainId: Deployment.localChainId }, 'facilitator')
   expect(() => parseEnvironment({ ...good, FAREBOX_FACILITATOR_KEY: key })).toThrow('Development keys')
 })
+
+test("the host's URL is https off the local chain, and its settings are checked", () => {
+  const FAREBOX_HOST_URL = 'https://market.test/nodes/'
+  expect(parseEnvironment(good).hosting).toBeUndefined()
+  expect(parseEnvironment({ ...good, FAREBOX_HOST_URL, FAREBOX_HOST_PORT: ' 9000\r' }).hosting).toMatchObject(
+    {
+      url: 'https://market.test/nodes',
+      port: 9000,
+    },
+  )
+  expect(() => parseEnvironment({ ...good, FAREBOX_HOST_URL: 'http://market.test' })).toThrow(
+    'must be an https URL',
+  )
+  expect(() => parseEnvironment({ ...good, FAREBOX_HOST_URL, FAREBOX_HOST_NODES: 'many' })).toThrow(
+    'FAREBOX_HOST_NODES',
+  )
+})
