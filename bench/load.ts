@@ -61,21 +61,27 @@ export async function fire(url: string, lanes: readonly (readonly Shot[])[]): Pr
 
 /**
  * Goes round the shots on many loopback connections, each as fast as it is answered, and checks every answer.
- * The function that it returns stops that, and gives how many had been answered.
+ * Once that is in full swing, it gives the function that stops it and counts the answers since.
  */
-export function flood(url: string, shots: readonly Shot[], connections: number): () => Promise<number> {
+export async function flood(
+  url: string,
+  shots: readonly Shot[],
+  connections: number,
+): Promise<() => Promise<number>> {
   const port = Number(new URL(url).port)
   const latenciesMs: number[] = []
   let [sent, endsAt] = [0, performance.now() + longestRunMs]
   const next = (): Shot | undefined => (performance.now() < endsAt ? shots[sent++ % shots.length] : undefined)
-  const lanes = Promise.allSettled(
-    Array.from({ length: connections }, () => {
-      const socket = connect({ port, host: '127.0.0.1', noDelay: true })
-      return runLane(socket, next, latenciesMs).finally(() => socket.destroy())
-    }),
+  const sockets = Array.from({ length: connections }, () =>
+    connect({ port, host: '127.0.0.1', noDelay: true }),
   )
+  const lanes = Promise.allSettled(
+    sockets.map((socket) => runLane(socket, next, latenciesMs).finally(() => socket.destroy())),
+  )
+  await Promise.all(sockets.map((socket) => once(socket, 'data')))
+  const before = latenciesMs.length
   return async () => {
-    const answered = latenciesMs.length
+    const answered = latenciesMs.length - before
     endsAt = 0
     for (const lane of await lanes) if (lane.status === 'rejected') throw lane.reason
     return answered

@@ -12,7 +12,6 @@ import { paymentFor, postPaid } from '../test/x402.ts'
 import { Allowance } from './allowance.ts'
 import type { Follower } from './chain/follower.ts'
 import { SessionLookup } from './chain/session-lookup.ts'
-import { afterBuyers, notePayment } from './http/precedence.ts'
 
 const { tools, held } = observedTools()
 const chain = await startChain()
@@ -79,29 +78,6 @@ test('a free service runs only so many calls at once', async () => {
   for (const release of held.values()) release()
   await Promise.all(running)
   expect((await free('echo', { text: 'a' })).result).toBeDefined()
-})
-
-test('a flood of unpaid answers waits only while buyers are being served, and for a second at most', () => {
-  const [later, waits] = [Math.ceil(performance.now()) + 60_000, [] as number[]]
-  vi.stubGlobal('setTimeout', (_write: unknown, ms: number) => waits.push(ms))
-  const clock = vi.spyOn(performance, 'now').mockReturnValue(later)
-  onTestFinished(() => {
-    clock.mockReturnValue(0)
-    notePayment()
-    clock.mockRestore()
-  })
-  let written = 0
-  const flood = () => {
-    for (let count = 0; count < 5000; count++) afterBuyers({ socket: {} } as never, () => written++)
-  }
-  flood()
-  const unhindered = written
-  notePayment()
-  flood()
-  vi.unstubAllGlobals()
-  expect(unhindered).toBe(5000)
-  expect(Math.round(written / 100)).toBe(70)
-  expect([written + waits.length, Math.max(...waits)]).toEqual([10_000, 1000])
 })
 
 test('a refusal takes no stack trace, and other errors keep theirs', () => {

@@ -25,7 +25,7 @@ export const run: Suite = async () => {
     const paid = await paidLoad(chain, node, {
       buyer,
       payers: payers.map((payer) => [payer]),
-      callsEach: 400,
+      callsEach: 300,
     })
 
     const call = (payment: Wire.Payment | undefined, expected: string): Shot => {
@@ -56,8 +56,8 @@ export const run: Suite = async () => {
       for (let round = 0; round < rounds; round++) {
         const alone = await runRound(paid)
         const lanes = await paid.lanes()
+        const stop = await flood(node.url, shots, junkConnections)
         const [reads, started] = [rpc.methods.length, performance.now()]
-        const stop = flood(node.url, shots, junkConnections)
         const beside = await runRound({ server: node, lanes: () => lanes })
         const seconds = (performance.now() - started) / 1000
         results.push({

@@ -1,4 +1,5 @@
 import { createServer, type RequestListener, type Server } from 'node:http'
+import { noteConnection } from './precedence.ts'
 
 const mostConnections = 20_000
 const longestHeadersMs = 20_000
@@ -13,5 +14,7 @@ export function createBoundedServer(listener: RequestListener, requestSeconds: n
     headersTimeout: Math.min(longestHeadersMs, requestTimeout),
     connectionsCheckingInterval: 1000,
   }
-  return Object.assign(createServer(options, listener), { maxConnections: mostConnections })
+  const server = createServer(options, listener).on('connection', noteConnection)
+  server.maxConnections = mostConnections
+  return server
 }
