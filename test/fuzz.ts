@@ -53,6 +53,8 @@ export function variantsOf(good: object): fc.Arbitrary<unknown> {
     const variant = structuredClone(good)
     for (const [path, part] of changes) {
       const parent = path.slice(0, -1).reduce((each, key) => Object(each)[key], variant as unknown)
+      // The other change may have put an array there, whose `length` takes only numbers.
+      if (Array.isArray(parent) && path.at(-1) === 'length') continue
       Reflect.set(Object(parent), `${path.at(-1)}`, structuredClone(part))
     }
     return JSON.parse(JSON.stringify(variant))
