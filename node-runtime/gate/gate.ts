@@ -15,6 +15,8 @@ export interface Call {
   payment: unknown
   action: unknown
   idempotencyKey: string | undefined
+  /** An earlier copy went unanswered, and may yet arrive. */
+  isResent?: boolean
   control: CallControl
 }
 

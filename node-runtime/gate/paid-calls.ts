@@ -175,7 +175,9 @@ export class PaidCalls {
         tool.meter.charged += served - record.served
       } else {
         // A failed tool may have had its effect, so a retry gets this answer and not a second run.
-        if (marks) await turn.write({ ...record, activeAt, lastCall: fingerprint }, answer.member)
+        // Nor may a copy that is still on its way be charged, once its buyer has been told that it was free.
+        if (marks || (fingerprint && call.isResent))
+          await turn.write({ ...record, activeAt, lastCall: fingerprint }, answer.member)
         freeFailures.use(session.client)
         tool.meter.calls.failed++
       }

@@ -86,6 +86,7 @@ export function mcpEndpoint(
         payment: params.payment ?? meta[Wire.meta.payment],
         action: meta[Wire.meta.action],
         idempotencyKey,
+        isResent: meta[Wire.meta.resent] === true,
         control,
       }
       return await dialect.call(call, meta)

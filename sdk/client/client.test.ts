@@ -1,5 +1,7 @@
 import { createWalletClient, custom, UserRejectedRequestError } from 'viem'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import * as z from 'zod'
+import { defineTool } from '../../node-runtime/index.ts'
 import { failure, observedTools, quick } from '../../test/buyer.ts'
 import { person, startChain, type TestChain } from '../../test/chain.ts'
 import { startTestNode, type TestNode } from '../../test/node.ts'
@@ -288,6 +290,29 @@ describe('retries', () => {
     ])
     await client.close()
     expect([losses, await paid()]).toEqual([-1, price])
+  })
+
+  test('a copy that arrives after its resend has failed, free, is not charged', async () => {
+    let runs = 0
+    const flaky = defineTool({
+      name: 'flaky',
+      description: 'Fails twice.',
+      input: z.object({}),
+      readOnly: true,
+      run: () => ({ content: [], isError: ++runs <= 2 }),
+    })
+    const own = await ownNode({ tools: [flaky] })
+    let late: (() => Promise<Response>) | undefined
+    const slow: Fetch = (url, init) => {
+      if (late || !init.body.includes('"payment"')) return fetch(url, init)
+      late = () => fetch(url, { ...init, signal: null })
+      throw new Error('socket hang up')
+    }
+    const { client, paid } = await setUp({ fetch: slow, rate: false })
+    for (const _ of [1, 2]) expect((await client.call(own.service.id, 'flaky')).cost).toBe(0n)
+    await (await late?.())?.text()
+    await client.close()
+    expect([runs, await paid(), await client.avoided()]).toEqual([2, 0n, []])
   })
 
   test('after it gives up, only the same call may use the session, and that fetches the result', async () => {

@@ -32,7 +32,10 @@ export async function deliver(context: Context, call: Call, parcel: Parcel): Pro
     for (let attempt = 0; ; attempt++) {
       let delivery: Delivery
       try {
-        return { result: await send(context, call, parcel, cancelling?.signal), mayBeServed }
+        return {
+          result: await send(context, call, { ...parcel, mayBeServed }, cancelling?.signal),
+          mayBeServed,
+        }
       } catch (error) {
         if (error instanceof RpcError.RpcError) {
           delivery = { error: error.toJSON(), mayBeServed }
@@ -57,14 +60,19 @@ export async function deliver(context: Context, call: Call, parcel: Parcel): Pro
 
 function send(context: Context, call: Call, parcel: Parcel, signal?: AbortSignal): Promise<Wire.ToolResult> {
   const { fetch, timing, stamper, domain, signer } = context
-  const { url, key, voucher } = parcel
+  const { url, key, voucher, mayBeServed } = parcel
   const { tool, args, onProgress, onStep } = call
   async function post(meta?: Record<string, unknown>): Promise<Wire.ToolResult> {
     const body = rpcRequest('tools/call', {
       name: tool,
       arguments: args,
       payment: voucher && Wire.toPayment(voucher),
-      _meta: { ...meta, [Wire.meta.idempotencyKey]: key, progressToken: onProgress && 1 },
+      _meta: {
+        ...meta,
+        [Wire.meta.idempotencyKey]: key,
+        [Wire.meta.resent]: mayBeServed || undefined,
+        progressToken: onProgress && 1,
+      },
     })
     onStep?.({ type: 'request', url, body })
     const { silence, attempt: deadline } = timing

@@ -22,8 +22,10 @@ export async function judge(
   claim: Claim,
   delivery: Delivery & { url: string; latency: number },
 ): Promise<Wire.ToolResult | undefined> {
+  // A copy that went unanswered may yet arrive. The node refuses it only while it is the session's last call.
+  const retire = delivery.mayBeServed ? 'closing' : undefined
   if ('result' in delivery) {
-    if (delivery.result.isError) await waive(context, claim, 1)
+    if (delivery.result.isError) await waive(context, claim, 1, retire)
     else await accept(context, call, claim, delivery.result, delivery.latency)
     return delivery.result
   }
@@ -49,6 +51,7 @@ export async function judge(
     context,
     claim,
     error.code === RpcError.codes.internal && reasonOf(error) !== RpcError.cancelled ? 1 : 0,
+    retire,
   )
   throw freeFailure(error)
 }

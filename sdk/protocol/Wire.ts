@@ -6,6 +6,7 @@ import type * as Voucher from './Voucher.ts'
 export const meta = {
   payment: 'farebox/payment',
   idempotencyKey: 'farebox/idempotency-key',
+  resent: 'farebox/resent',
   action: 'io.ochk/agent-action',
 } as const
 
