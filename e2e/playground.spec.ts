@@ -155,3 +155,18 @@ test('a price that rose after the page loaded is not paid, and the change is lis
     await expect(page.getByText('The price changed from $0.001 to $5.00')).toBeVisible({ timeout: 500 })
   }).toPass()
 })
+
+test('a wallet whose EIP-7702 code has no ERC-1271 deposits on its own gas', async ({
+  page,
+  stack,
+  wallet,
+}) => {
+  await stack.fund(wallet.address)
+  const bytecode = `0xef0100${stack.deployment.contracts.reputation.slice(2)}` as const
+  await page.goto('/services/1')
+  await signIn(page)
+  await stack.test.setCode({ address: wallet.address, bytecode })
+  await call(page, 'three words here')
+  await deposit(page).click()
+  await expect(answer(page).getByRole('tabpanel')).toHaveText('3')
+})
