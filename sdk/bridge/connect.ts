@@ -148,7 +148,11 @@ function meets(
 
 function describeLimits({ limits }: Budgets.Budget): string {
   const [budget, dailyCap, topPrice] = [limits.budget, limits.dailyCap, limits.maxPrice].map(Amount.format)
-  return `${budget}, at most ${dailyCap} a day and ${topPrice} a call, until ${new Date(limits.expiresAt * 1000).toISOString()}`
+  const end =
+    limits.expiresAt === Budgets.never
+      ? 'with no expiry'
+      : `until ${new Date(limits.expiresAt * 1000).toISOString()}`
+  return `${budget}, at most ${dailyCap} a day and ${topPrice} a call, ${end}`
 }
 
 /** Plays the owner, with a throwaway key and the faucet's money. */

@@ -155,7 +155,10 @@ describe('pairing', () => {
         },
       })
     const pairing = await pair({ budget: 3_000_000n, dailyCap: 1_000_000n })
-    expect(said).toEqual([expect.stringContaining(`${owner.address} approved $3.00, at most $1.00 a day`)])
+    expect(said).toEqual([
+      `${owner.address} approved $3.00, at most $1.00 a day and $3.00 a call, with no expiry.`,
+      expect.stringContaining('If that is not your wallet'),
+    ])
     expect(await pair()).toEqual(pairing)
 
     const { info } = world.market
@@ -174,6 +177,7 @@ describe('pairing', () => {
     expect(await onChain(pairing)).toMatchObject({ spent: 1000n, locked: 0n })
     expect(readText(join(home, 'retired', `${keyOf(pairing)}.json`))).toContain(pairing.sessionKey)
     await expect.poll(() => ask('budget'), { timeout: 30_000 }).toMatch(/The budget is \$5.00/)
+    expect(await ask('budget')).not.toContain('expires')
   })
 })
 

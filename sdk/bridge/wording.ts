@@ -1,3 +1,4 @@
+import * as Budgets from '../chain/Budgets.ts'
 import type { Budget } from '../client/budget.ts'
 import { CallError } from '../client/call-error.ts'
 import type { Avoidance } from '../client/ledger.ts'
@@ -38,7 +39,7 @@ export function describeBudget(budget: Budget, avoided: Avoidance[], link: strin
       `The budget is ${format(limits.total)}, at most ${format(limits.dailyCap)} a day and ${format(limits.topPrice)} a call.`,
     limits?.boundBy === 'revocation' && 'Its owner has revoked it.',
     limits?.boundBy === 'expiry' && `It expired on ${when(limits.expiresAt)}.`,
-    limits && !ended && `It expires on ${when(limits.expiresAt)}.`,
+    limits && !ended && limits.expiresAt < Budgets.never * 1000 && `It expires on ${when(limits.expiresAt)}.`,
     limits?.boundBy === 'balance' && "The owner's account holds less than the budget allows.",
     ...held.map(
       ({ serviceId, amount, returnsAt }) =>
