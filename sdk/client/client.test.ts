@@ -315,6 +315,34 @@ describe('retries', () => {
     expect([runs, await paid(), await client.avoided()]).toEqual([2, 0n, []])
   })
 
+  test('a resend that is refused while the first copy is still running gets the result once that is paid', async () => {
+    const own = await ownNode()
+    let first: Promise<Response> | undefined
+    const overtaking: Fetch = async (url, init) => {
+      if (!init.body.includes('"payment"')) return fetch(url, init)
+      if (first) return fetch(url, init)
+      first = fetch(url, { ...init, signal: null })
+      await expect.poll(() => held.has('overtaken'), { timeout: 30_000 }).toBe(true)
+      throw new Error('socket hang up')
+    }
+    // As a node answers when the session's margin has begun and the first copy has left no mark.
+    let refusals = 1
+    const error = { code: 402, message: 'payment required', data: { reason: 'session is not open' } }
+    const refusing: Fetch = async (url, init) => {
+      if (!init.body.includes('farebox/resent') || refusals-- <= 0) return overtaking(url, init)
+      held.get('overtaken')?.()
+      return Response.json({ error })
+    }
+    const { client, paid } = await setUp({ fetch: refusing, rate: false })
+    const { result, cost } = await client.call(own.service.id, 'hold', { label: 'overtaken' })
+    expect([result.content[0].text, cost, await paid(), await client.avoided()]).toEqual([
+      'released',
+      price,
+      price,
+      [],
+    ])
+  })
+
   test('after it gives up, only the same call may use the session, and that fetches the result', async () => {
     let isDown = true
     const { client, paid } = await setUp({ fetch: lossy(() => isDown) })

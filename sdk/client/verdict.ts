@@ -6,7 +6,7 @@ import type { Call } from './call.ts'
 import { CallError, cancelledError } from './call-error.ts'
 import { observe, settle } from './closer.ts'
 import type { Context } from './context.ts'
-import { type Delivery, isPassing } from './delivery.ts'
+import { type Delivery, deliver, isPassing } from './delivery.ts'
 import { type CallRecord, isClosed, type SessionRecord } from './ledger.ts'
 import { gist } from './plain-text.ts'
 import type { Claim } from './pool.ts'
@@ -192,7 +192,7 @@ async function refused(
   claim: Claim,
   rpc: RpcError.Wire,
   mayBeServed: boolean,
-): Promise<undefined> {
+): Promise<Wire.ToolResult | undefined> {
   const { ledger } = context
   const { id, serviceId, price } = claim.session
   const record = (await ledger.sessions.get(id)) ?? claim.session
@@ -206,7 +206,7 @@ async function refused(
     await ledger.sessions.amend(id, ({ state }) => (state === 'open' ? { state: 'closing' } : undefined))
     const closed = await settle(context, id)
     if (closed && !isClosed(closed)) throw await abandon(context, claim, rpc.message)
-    if (closed?.spent !== undefined && closed.spent >= claim.amount) throw lostError(serviceId, price)
+    if (closed?.spent !== undefined && closed.spent >= claim.amount) return fetchAgain(context, call, claim)
     await waive(context, claim, 0)
     return undefined
   }
@@ -239,6 +239,17 @@ async function refused(
       `${Amount.format(price)} at most. Use another service.`,
     { rpc, atRisk: price },
   )
+}
+
+/** The resend overtook the first copy, which was then served. The node keeps that result after it has settled. */
+async function fetchAgain(context: Context, call: Call, claim: Claim): Promise<Wire.ToolResult> {
+  const { session, key, amount } = claim
+  const { endpoint: url } = await context.listing(session.serviceId)
+  const voucher = context.sign({ sessionId: session.id, cumulativeAmount: amount })
+  const delivery = await deliver(context, call, { url, key, voucher, mayBeServed: true })
+  if (!('result' in delivery) || delivery.result.isError) throw lostError(session.serviceId, session.price)
+  await accept(context, call, claim, delivery.result, 0)
+  return delivery.result
 }
 
 export function lostError(serviceId: bigint, price: bigint): CallError {
