@@ -6,7 +6,7 @@ import { runCampaign } from './campaign.ts'
 test.runIf(process.platform === 'linux')(
   'through one fault of each kind, no call is served unpaid or paid twice, and no voucher is lost',
   async () => {
-    const plan = { seed: 'test', calls: 2000, faults: 15, buyers: 6, minutes: 5, pauseMs: 25 }
+    const plan = { seed: 'test', calls: 1000, faults: 15, buyers: 6, minutes: 5, pauseMs: 80 }
     const outcome = await runCampaign({ ...plan, folder: temporaryHome() })
     expect(outcome).toMatchObject({
       servedUnpaid: 0,

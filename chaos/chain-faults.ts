@@ -66,9 +66,13 @@ export const limitRpcRate: Fault = (scene, dice) =>
 export const reorg: Fault = async (scene, dice) => {
   const { chain, provider } = scene.world
   const { client, test } = chain
-  const [fork, id] = await provider.alone(
-    async () => [await client.getBlockNumber(), await test.snapshot()] as const,
-  )
+  // A snapshot that is taken while anvil mines has that block's state without the block.
+  const atRest = <Result>(work: () => Promise<Result>): Promise<Result> =>
+    provider.alone(async () => {
+      await until(async () => (await test.getTxpoolStatus()).pending === 0, 3000, 5)
+      return work()
+    })
+  const [fork, id] = await atRest(async () => [await client.getBlockNumber(), await test.snapshot()] as const)
   const isDeep = async (): Promise<boolean> => (await client.getBlockNumber()) - fork > deepestReorg
   let isRipe = false
   void settleOne(scene, dice)
@@ -76,7 +80,7 @@ export const reorg: Fault = async (scene, dice) => {
     .then(() => (isRipe = true))
   await until(async () => isRipe || (await isDeep()), 6000, 50)
 
-  return provider.alone(async () => {
+  return atRest(async () => {
     const [kept, head] = [[] as Hex[], await client.getBlock()]
     let undone = 0
     for (let blockNumber = fork + 1n; blockNumber <= head.number; blockNumber++) {

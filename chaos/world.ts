@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { transformSync } from 'esbuild'
 import getPort from 'get-port'
@@ -7,6 +7,7 @@ import { parseEther } from 'viem'
 import { migrationsFolder, packageRoot } from '../cli/stack/package-root.ts'
 import { answers, loopback } from '../cli/stack/parts.ts'
 import { Supervisor } from '../cli/stack/supervisor.ts'
+import { createLogger } from '../node-runtime/log.ts'
 import * as Chain from '../sdk/chain/Chain.ts'
 import * as Turns from '../sdk/chain/Turns.ts'
 import type { Deployment } from '../sdk/protocol/Deployment.ts'
@@ -92,10 +93,13 @@ export async function startWorld(folder: string, defer: (stop: () => unknown) =>
   writeFileSync(join(folder, 'deployment.json'), JSON.stringify(deployment))
   mkdirSync(join(folder, 'runs'))
 
+  const log = createLogger('info', {
+    write: (line) => appendFileSync(join(folder, 'logs/facilitator.log'), line),
+  })
   await migrate(databaseUrl, migrationsFolder)
   const [db, remote] = [connect(databaseUrl), Chain.connect(deployment)]
   defer(() => db.$disconnect())
-  const facilitator = await serveFacilitator(remote, db)
+  const facilitator = await serveFacilitator(remote, db, { onError: (error) => log.warn({ err: error }) })
   defer(facilitator.stop)
   const market = await startMarket(deployment, facilitator.url)
   defer(market.stop)
