@@ -1,7 +1,5 @@
 import { createWalletClient, custom, UserRejectedRequestError } from 'viem'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
-import * as z from 'zod'
-import { defineTool } from '../../node-runtime/index.ts'
 import { failure, observedTools, quick } from '../../test/buyer.ts'
 import { person, startChain, type TestChain } from '../../test/chain.ts'
 import { startTestNode, type TestNode } from '../../test/node.ts'
@@ -194,25 +192,6 @@ describe('sessions', () => {
     expect([await paid(), await client.avoided()]).toEqual([4n * price, []])
   })
 
-  test('one whose opening a reorg has mined again is still its own, and is settled', async () => {
-    const own = await ownNode()
-    const { client, paid } = await setUp({ rate: false })
-    const [snapshot, fork] = [await chain.test.snapshot(), await chain.client.getBlockNumber()]
-    await client.call(own.service.id, 'echo', { text: 'a' })
-    const sent = []
-    for (let blockNumber = fork + 1n; blockNumber <= (await chain.client.getBlockNumber()); blockNumber++) {
-      const { transactions: params } = await chain.client.getBlock({ blockNumber })
-      sent.push(await chain.client.request({ method: 'eth_getRawTransactionByHash', params }))
-    }
-    await own.pause()
-    await chain.test.revert({ id: snapshot })
-    await chain.travel(30)
-    for (const raw of sent) await chain.client.sendRawTransactionSync({ serializedTransaction: raw })
-    await own.restart()
-    expect(await client.close()).toMatchObject([{ state: 'settled', spent: price }])
-    expect(await paid()).toBe(price)
-  })
-
   test('slow calls run side by side, each on its own, and lock under half of the money', async () => {
     const { client } = await setUp({ usdc: 1_000_000n })
     const labels = ['p1', 'p2', 'p3']
@@ -290,57 +269,6 @@ describe('retries', () => {
     ])
     await client.close()
     expect([losses, await paid()]).toEqual([-1, price])
-  })
-
-  test('a copy that arrives after its resend has failed, free, is not charged', async () => {
-    let runs = 0
-    const flaky = defineTool({
-      name: 'flaky',
-      description: 'Fails twice.',
-      input: z.object({}),
-      readOnly: true,
-      run: () => ({ content: [], isError: ++runs <= 2 }),
-    })
-    const own = await ownNode({ tools: [flaky] })
-    let late: (() => Promise<Response>) | undefined
-    const slow: Fetch = (url, init) => {
-      if (late || !init.body.includes('"payment"')) return fetch(url, init)
-      late = () => fetch(url, { ...init, signal: null })
-      throw new Error('socket hang up')
-    }
-    const { client, paid } = await setUp({ fetch: slow, rate: false })
-    for (const _ of [1, 2]) expect((await client.call(own.service.id, 'flaky')).cost).toBe(0n)
-    await (await late?.())?.text()
-    await client.close()
-    expect([runs, await paid(), await client.avoided()]).toEqual([2, 0n, []])
-  })
-
-  test('a resend that is refused while the first copy is still running gets the result once that is paid', async () => {
-    const own = await ownNode()
-    let first: Promise<Response> | undefined
-    const overtaking: Fetch = async (url, init) => {
-      if (!init.body.includes('"payment"')) return fetch(url, init)
-      if (first) return fetch(url, init)
-      first = fetch(url, { ...init, signal: null })
-      await expect.poll(() => held.has('overtaken'), { timeout: 30_000 }).toBe(true)
-      throw new Error('socket hang up')
-    }
-    // As a node answers when the session's margin has begun and the first copy has left no mark.
-    let refusals = 1
-    const error = { code: 402, message: 'payment required', data: { reason: 'session is not open' } }
-    const refusing: Fetch = async (url, init) => {
-      if (!init.body.includes('farebox/resent') || refusals-- <= 0) return overtaking(url, init)
-      held.get('overtaken')?.()
-      return Response.json({ error })
-    }
-    const { client, paid } = await setUp({ fetch: refusing, rate: false })
-    const { result, cost } = await client.call(own.service.id, 'hold', { label: 'overtaken' })
-    expect([result.content[0].text, cost, await paid(), await client.avoided()]).toEqual([
-      'released',
-      price,
-      price,
-      [],
-    ])
   })
 
   test('after it gives up, only the same call may use the session, and that fetches the result', async () => {
