@@ -113,7 +113,7 @@ test('every killed part comes back with its data, and stack.json follows', async
   for (const name of Object.keys(parts))
     await expect.poll(up.output, patience).toContain(`The ${name} is back.`)
   up.file = (await readStackFile(data)) as StackFile
-  expect(survivors(up.file)).toHaveLength(7)
+  expect(Object.fromEntries(survivors(up.file))).toEqual(up.file.pids)
   expect(up.file.node.pid).not.toBe(parts.node)
   expect(await Token.balance(Chain.connect(up.file), holder)).toBe(5n)
   expect(await demo()).toContain('session 2 is open')
@@ -147,7 +147,7 @@ test.runIf(process.platform === 'linux')(
     for (const pid of watchdogs) process.kill(pid, 'SIGKILL')
     up.process.kill('SIGKILL')
     await once(up.process, 'exit')
-    expect(survivors(before)).toHaveLength(6)
+    expect(survivors(before)).toEqual(Object.entries(before.pids).filter(([name]) => name !== 'up'))
 
     up = await runUp({ data, portOffset: up.portOffset })
     expect(survivors(before)).toEqual([])
