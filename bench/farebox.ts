@@ -79,8 +79,10 @@ export interface PaidLoad {
   /** For each connection, the sessions that it goes round. */
   payers: Payer[][]
   callsEach: number
+  /** The name of `echo`'s argument, when it is not `text`. */
+  argument?: string
   /** More `_meta` for a call, such as its action. */
-  meta?(args: { text: string }): Record<string, unknown>
+  meta?(args: Record<string, string>): Record<string, unknown>
 }
 
 /** Paid `echo` calls as Farebox's client sends them: with an idempotency key, so each response is stored too. */
@@ -90,17 +92,14 @@ export async function paidLoad(chain: TestChain, node: FareboxNode, load: PaidLo
 
   function shot(payer: Payer): Shot {
     payer.total += payer.session.price
-    const args = { text: `call ${payer.total} of ${payer.session.id}` }
+    const text = `call ${payer.total} of ${payer.session.id}`
+    const args = { [load.argument ?? 'text']: text }
     const payment = Wire.toPayment(
       vouchers.sign({ sessionId: payer.session.id, cumulativeAmount: payer.total }, secretKey),
     )
     const _meta = { [Wire.meta.idempotencyKey]: randomUUID(), ...load.meta?.(args) }
     const params = { name: 'echo', arguments: args, payment, _meta }
-    return post(
-      node.service.endpoint,
-      { jsonrpc: '2.0', id: 1, method: 'tools/call', params },
-      `"text":"${args.text}"`,
-    )
+    return post(node.service.endpoint, { jsonrpc: '2.0', id: 1, method: 'tools/call', params }, `${text}"`)
   }
 
   let made = 0

@@ -3,22 +3,21 @@ import { Command } from 'commander'
 import { isMiss, line, type Suite } from './report.ts'
 
 const suites: Record<string, () => Promise<{ run: Suite }>> = {
-  audit: () => import('./suites/audit.ts'),
-  gas: () => import('./suites/gas.ts'),
-  search: () => import('./suites/search.ts'),
-  indexer: () => import('./suites/indexer.ts'),
-  'start-up': () => import('./suites/start-up.ts'),
-  pages: () => import('./suites/pages.ts'),
-
   'paid-call': () => import('./suites/paid-call.ts'),
-  'postgres-node': () => import('./suites/postgres-node.ts'),
-  junk: () => import('./suites/junk.ts'),
   client: () => import('./suites/client.ts'),
-  'x402-exact': () => import('./suites/x402-exact.ts'),
   bridge: () => import('./suites/bridge.ts'),
   sell: () => import('./suites/sell.ts'),
-  hosting: () => import('./suites/hosting.ts'),
+  junk: () => import('./suites/junk.ts'),
+  'postgres-node': () => import('./suites/postgres-node.ts'),
+  'x402-exact': () => import('./suites/x402-exact.ts'),
+  gas: () => import('./suites/gas.ts'),
+  audit: () => import('./suites/audit.ts'),
   agents: () => import('./suites/agents.ts'),
+  search: () => import('./suites/search.ts'),
+  indexer: () => import('./suites/indexer.ts'),
+  pages: () => import('./suites/pages.ts'),
+  hosting: () => import('./suites/hosting.ts'),
+  'start-up': () => import('./suites/start-up.ts'),
 }
 
 const command = new Command('npm run bench --')

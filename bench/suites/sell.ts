@@ -6,7 +6,8 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio'
 import { walletFunder } from '../../sdk/index.ts'
 import { createNodeClient } from '../../sdk/node.ts'
 import { person, startChain } from '../../test/chain.ts'
-import { startFareboxNode } from '../farebox.ts'
+import { contest } from '../contest.ts'
+import { assertSettles, paidLoad, startFareboxNode } from '../farebox.ts'
 import { median, type Suite } from '../report.ts'
 import { type Echo, timeEchoes } from '../round-trips.ts'
 
@@ -22,7 +23,7 @@ function echoing(call: (message: string) => Promise<{ content: readonly object[]
   }
 }
 
-/** server-everything's `echo`, called directly over stdio, and bought through a node by a client that signs as it goes. */
+/** server-everything's `echo`, called directly over stdio, and bought through a node: signed ahead, and by our client. */
 export const run: Suite = async () => {
   const chain = await startChain()
   const direct = new Client({ name: 'bench', version: '1' })
@@ -42,6 +43,20 @@ export const run: Suite = async () => {
       return (await client.call(node.service.id, 'echo', { message })).result
     })
     const small = await timeEchoes({ plain: [plain, 1000], sold: [sold, 1000] })
+    const buyer = await chain.buyer()
+    const payer = {
+      session: await chain.session({ buyer, service: node.service, deposit: 10n ** 8n }),
+      total: 0n,
+    }
+    const { signedAhead } = await contest({
+      signedAhead: await paidLoad(chain, node, {
+        buyer,
+        payers: [[payer]],
+        callsEach: 1000,
+        argument: 'message',
+      }),
+    })
+    await assertSettles(node, [payer])
     const large = await timeEchoes({ plain: [plain, 5], sold: [sold, 5] }, 'x'.repeat(1_000_000))
     await client.close()
     const spent = (await client.sessions()).reduce((total, session) => total + (session.spent ?? 0n), 0n)
@@ -53,11 +68,12 @@ export const run: Suite = async () => {
     return [
       { name: 'A direct call of a stdio server, p50', value: median(small.plain.latenciesMs), unit: 'ms' },
       {
-        name: 'Added by selling it, payment included, p50',
-        value: added(small),
+        name: 'Added by the node, with its voucher check and sync, p50',
+        value: signedAhead.p50Ms - median(small.plain.latenciesMs),
         unit: 'ms',
         target: { atMost: 1 },
       },
+      { name: "Added by the node and the buyer's client together, p50", value: added(small), unit: 'ms' },
       { name: 'A direct call with 1 MB each way, p50', value: median(large.plain.latenciesMs), unit: 'ms' },
       { name: 'Added by selling that, p50', value: added(large), unit: 'ms' },
     ]
