@@ -40,7 +40,7 @@ test('a long list is paged, and says which services are down and why', async ({ 
   const [owner, hotKey] = [await stack.buyer(), person()]
   const category = `paged-${owner.address.slice(2, 8)}`
   for (let n = 0; n < 25; n++)
-    await stack.service({ owner, hotKey, category, endpoint: `http://127.0.0.1:9/${n}` })
+    await stack.service({ owner, hotKey, category, endpoint: `${stack.file.node.url}/absent/${n}` })
 
   await expect(async () => {
     await page.goto(`/?category=${category}`)
