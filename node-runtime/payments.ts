@@ -6,6 +6,7 @@ import * as Sender from '../sdk/chain/Sender.ts'
 import * as Amount from '../sdk/protocol/Amount.ts'
 import type { Crypto } from '../sdk/protocol/Crypto.ts'
 import * as Deployment from '../sdk/protocol/Deployment.ts'
+import * as Voucher from '../sdk/protocol/Voucher.ts'
 import type { NodeAuthority } from './authority/node-authority.ts'
 import { ChainClock } from './chain/clock.ts'
 import { type ChainListener, Follower } from './chain/follower.ts'
@@ -99,10 +100,7 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
   const redeemer = new Redeemer({ ...parts, sender, records, small, clock, catchUp })
   const credit = creditOf(store.replicas, settings)
   const settler = new Settler({ ...parts, records, redeemer, follower, clock, credit })
-  const domain = {
-    chainId: chain.deployment.chainId,
-    paymentManager: chain.deployment.contracts.paymentManager,
-  }
+  const domain = Voucher.domainOf(chain.deployment)
   const recovery = new Recovery(domain, parts.crypto, log)
   const shared = {
     ...parts,

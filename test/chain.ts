@@ -49,7 +49,7 @@ export async function attachChain(deployment: Deployment) {
   const chain = Chain.connect(deployment)
   const test = createTestClient({ mode: 'anvil', transport: http(deployment.rpc) })
   const [deployer, operator, hotKey] = [role('deployer'), role('operator'), role('hotKey')]
-  const domain = { chainId: deployment.chainId, paymentManager: deployment.contracts.paymentManager }
+  const domain = Voucher.domainOf(deployment)
   let listings = 0
 
   function role(name: DevKeys.Role): Person {

@@ -26,10 +26,7 @@ export function reclaimStep(id: bigint): Step {
 
 /** Resolves to whether the node said that it would settle. */
 async function askNode({ chain, signer }: Tools, { id, serviceId }: Session): Promise<boolean> {
-  const { chainId, contracts } = chain.deployment
-  const signature = await signer.signTypedData(
-    Voucher.closeRequest({ chainId, paymentManager: contracts.paymentManager }, id),
-  )
+  const signature = await signer.signTypedData(Voucher.closeRequest(Voucher.domainOf(chain.deployment), id))
   const service = await Services.get(chain, serviceId)
   try {
     const url = Service.route(service?.endpoint ?? '', 'settle')

@@ -1,6 +1,7 @@
 import { portable } from '../../sdk/protocol/Crypto.ts'
 import * as DelegationChain from '../../sdk/protocol/DelegationChain.ts'
 import * as Envelope from '../../sdk/protocol/Envelope.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import * as JsonStream from '../../sdk/protocol/JsonStream.ts'
 import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
@@ -25,7 +26,7 @@ export function objectsIn(stream: ReadableStream<Uint8Array>): AsyncGenerator<Js
 }
 
 export function isRevocation(value: unknown): boolean {
-  return Envelope.isRecord(value) && 'delegation_id' in value && !('content' in value)
+  return Json.isObject(value) && 'delegation_id' in value && !('content' in value)
 }
 
 /** An agent can date a revocation years ahead. It stops nothing yet, so it must not pass for the end. */

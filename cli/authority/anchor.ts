@@ -3,6 +3,7 @@ import { open, realpath, rename, rm, stat } from 'node:fs/promises'
 import { Anchorer, type State } from '../../sdk/client/anchorer.ts'
 import type * as Anchor from '../../sdk/protocol/Anchor.ts'
 import * as Envelope from '../../sdk/protocol/Envelope.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import { readObjects } from '../../sdk/system/json-file.ts'
 import { headersFrom, say } from './inputs.ts'
@@ -83,8 +84,8 @@ async function* batches(path: string): AsyncGenerator<{ values: unknown[]; isWho
 }
 
 function anchorables(value: unknown): Anchor.Anchorable[] {
-  const envelope = Envelope.isRecord(value) && Envelope.isRecord(value.action) ? value.action : value
-  if (!Envelope.isRecord(envelope) || !Envelope.hash.safeParse(envelope.id).success) return []
+  const envelope = Json.isObject(value) && Json.isObject(value.action) ? value.action : value
+  if (!Json.isObject(envelope) || !Envelope.hash.safeParse(envelope.id).success) return []
   return envelope.kind === 'agent-action' || envelope.kind === 'agent-revocation'
     ? [envelope as unknown as Anchor.Anchorable]
     : []
@@ -92,7 +93,7 @@ function anchorables(value: unknown): Anchor.Anchorable[] {
 
 /** A log stays JSON Lines; a lone envelope and a pair stay one JSON value. */
 function toText(values: unknown[], isWhole: boolean): string {
-  const areEnvelopes = isWhole && values.every((value) => Envelope.isRecord(value) && 'kind' in value)
+  const areEnvelopes = isWhole && values.every((value) => Json.isObject(value) && 'kind' in value)
   if (areEnvelopes) return Envelope.toFile(values.length === 1 ? values[0] : values)
   return values.map((value) => `${JSON.stringify(value)}\n`).join('')
 }

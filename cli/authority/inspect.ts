@@ -1,7 +1,7 @@
 import * as Action from '../../sdk/protocol/Action.ts'
 import * as Anchor from '../../sdk/protocol/Anchor.ts'
 import * as Delegation from '../../sdk/protocol/Delegation.ts'
-import * as Envelope from '../../sdk/protocol/Envelope.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
 import { readObjects } from '../../sdk/system/json-file.ts'
@@ -29,12 +29,12 @@ export async function inspect(file: string, options: HeaderOptions): Promise<voi
 }
 
 function envelopesIn(value: unknown): unknown[] {
-  if (!Envelope.isRecord(value) || 'kind' in value || !(value.type || value.delegation)) return [value]
+  if (!Json.isObject(value) || 'kind' in value || !(value.type || value.delegation)) return [value]
   return [value.delegation, value.subdelegations, value.action].flat().filter(Boolean)
 }
 
 async function describe(value: unknown, headers: Anchor.Headers | undefined): Promise<Rows> {
-  const fields = Envelope.isRecord(value) ? value : {}
+  const fields = Json.isObject(value) ? value : {}
   if (fields.kind === 'agent-action') {
     const action = Action.parse(value)
     Action.assertAuthentic(crypto, action)

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { sendRevocation } from '../../sdk/client/node-authority.ts'
 import type * as Delegation from '../../sdk/protocol/Delegation.ts'
 import * as Envelope from '../../sdk/protocol/Envelope.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
 import * as Scope from '../../sdk/protocol/Scope.ts'
 import { publishRevocation } from '../../sdk/relays/publish.ts'
@@ -22,7 +23,7 @@ export interface RevokeOptions extends RelayOptions {
 export async function revoke(file: string, options: RevokeOptions): Promise<void> {
   const relays = await relaysFrom(options)
   const values = await readAllObjects(file)
-  const isSigned = Envelope.isRecord(values[0]) && 'delegation_id' in values[0]
+  const isSigned = Json.isObject(values[0]) && 'delegation_id' in values[0]
   const link = isSigned ? undefined : toChain(values, 'permissive').leaf
   const { revocation, saved } = link
     ? await sign(link, options)

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import * as Audit from '../../sdk/protocol/Audit.ts'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import * as Envelope from '../../sdk/protocol/Envelope.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
 import { envelopeOf, eventSchema } from '../../sdk/relays/event.ts'
@@ -68,7 +69,7 @@ async function readRevocations(path: string): Promise<{ valid: Revocation.Revoca
     return event ? envelopeOf(event) : value
   })
   const isShaped = (value: unknown): boolean =>
-    Envelope.isRecord(value) && 'delegation_id' in value && !('scope_exercised' in value)
+    Json.isObject(value) && 'delegation_id' in value && !('scope_exercised' in value)
   if (values.length > 0 && !values.some(isShaped)) throw new Error(`${path} is not a list of revocations.`)
   const valid = values.flatMap(
     (value) =>
@@ -81,7 +82,7 @@ async function readRevocations(path: string): Promise<{ valid: Revocation.Revoca
 
 /** Some JSON tools rewrite times. A revocation that was skipped for that would leave its delegation looking good. */
 function spellingsOf(value: unknown): unknown[] {
-  const time = Envelope.isRecord(value) ? Date.parse(String(value.signed_at)) : Number.NaN
+  const time = Json.isObject(value) ? Date.parse(String(value.signed_at)) : Number.NaN
   if (Number.isNaN(time)) return [value]
   const times = [new Date(time).toISOString(), Envelope.toTime(time)]
   return [value, ...times.map((signed_at) => ({ ...(value as object), signed_at }))]

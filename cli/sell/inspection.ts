@@ -1,13 +1,13 @@
 import { dirname } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
 import { createLogger } from '../../node-runtime/log.ts'
-import { isObject } from '../../node-runtime/tools/run.ts'
 import type { Tool } from '../../node-runtime/tools/tool.ts'
 import { pickRehearsal, rehearse } from '../../node-runtime/upstreams/rehearsal.ts'
 import { openSource, type Source, withSecrets } from '../../node-runtime/upstreams/source.ts'
 import type { Upstream } from '../../node-runtime/upstreams/upstream.ts'
 import { gist, plainText } from '../../sdk/client/plain-text.ts'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import type { Flags } from './flags.ts'
 import { readSource, type Surroundings, withFlags } from './given-source.ts'
 import type { Saved } from './saved-config.ts'
@@ -111,7 +111,7 @@ export async function rehearseOne(tools: readonly Tool[], flags: Flags): Promise
     const tool = tools.find(({ definition }) => definition.name === flags.rehearse)
     const args: unknown = attempt(() => JSON.parse(flags.args ?? '{}'))
     if (!tool) throw new Error(`--rehearse: "${flags.rehearse}" is not among the tools for sale.`)
-    if (!isObject(args)) throw new Error(`--args must be a JSON object, such as '{"text":"hello"}'.`)
+    if (!Json.isObject(args)) throw new Error(`--args must be a JSON object, such as '{"text":"hello"}'.`)
     call = { tool, args }
   }
   if (!call) {

@@ -6,7 +6,7 @@ import { attempt, type Crypto } from '../../sdk/protocol/Crypto.ts'
 import * as Invocation from '../../sdk/protocol/Invocation.ts'
 import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import type { Session } from '../../sdk/protocol/Session.ts'
-import type * as Voucher from '../../sdk/protocol/Voucher.ts'
+import * as Voucher from '../../sdk/protocol/Voucher.ts'
 import * as Wire from '../../sdk/protocol/Wire.ts'
 import { openWebSocket } from '../../sdk/system/web-socket.ts'
 import type { Call } from '../gate/gate.ts'
@@ -62,10 +62,7 @@ export class NodeAuthority {
       maxSkew: settings.actionSkewSeconds * 1000,
     })
     this.#crypto = crypto
-    this.#domain = chain && {
-      chainId: chain.deployment.chainId,
-      paymentManager: chain.deployment.contracts.paymentManager,
-    }
+    this.#domain = chain && Voucher.domainOf(chain.deployment)
     const openLog = (name: string, share: number): AuditTrail =>
       storage.auditTrail(name, { maxBytes: settings.auditBytes * share, maxAgeDays: settings.auditDays })
     this.#logs = { vouched: openLog(auditTrails.vouched, 0.9), open: openLog(auditTrails.open, 0.1) }

@@ -1,4 +1,5 @@
 import type { Address } from 'viem'
+import * as Json from '../../sdk/protocol/Json.ts'
 import {
   codes,
   type PaymentReason,
@@ -18,7 +19,7 @@ import type { Settings } from '../settings.ts'
 import type { Settler } from '../settler/settler.ts'
 import { TooManyWaitingError } from '../store/turns.ts'
 import type { SessionRecord, Turn, VoucherStore } from '../store/voucher-store.ts'
-import { isObject, runTool } from '../tools/run.ts'
+import { runTool } from '../tools/run.ts'
 import type { Credit } from './credit.ts'
 import type { FreeFailures } from './free-failures.ts'
 import type { Call } from './gate.ts'
@@ -79,7 +80,7 @@ export class PaidCalls {
   }
 
   async #refuseShape(call: Call): Promise<PaymentRequiredError> {
-    const id = isObject(call.payment) ? Wire.uint256.safeParse(call.payment.sessionId).data : undefined
+    const id = Json.isObject(call.payment) ? Wire.uint256.safeParse(call.payment.sessionId).data : undefined
     const record = id === undefined ? undefined : await this.#parts.store.read(id)
     if (call.payment === undefined) return refusal(call, reasons.missing, id, record)
     const shape = 'expected sessionId and cumulativeAmount as plain decimal strings, and a signature'

@@ -1,3 +1,4 @@
+import * as Json from '../../sdk/protocol/Json.ts'
 import { cancelled, codes, RpcError } from '../../sdk/protocol/RpcError.ts'
 import type * as Wire from '../../sdk/protocol/Wire.ts'
 import type { Logger } from '../log.ts'
@@ -49,7 +50,7 @@ export async function runTool(
 ): Promise<Answer> {
   try {
     if (control.reason) throw control.reason
-    if (!isObject(args)) throw new ToolError('invalid arguments: expected an object')
+    if (!Json.isObject(args)) throw new ToolError('invalid arguments: expected an object')
     const returned = tool.call(args, control)
     const result = returned instanceof Promise ? await untilAborted(returned, control, settings) : returned
     if (!Array.isArray(result?.content)) throw new TypeError('The tool returned no `content` array.')
@@ -65,10 +66,6 @@ export async function runTool(
     failure ??= new RpcError(codes.internal, 'the tool failed, and the call was not charged')
     return { member: errorMember(failure), succeeded: false }
   }
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
 /** A tool that ignores its signal must not hold its session's turn. */

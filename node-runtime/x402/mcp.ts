@@ -1,7 +1,8 @@
+import * as Json from '../../sdk/protocol/Json.ts'
 import { RpcError } from '../../sdk/protocol/RpcError.ts'
 import * as X402 from '../../sdk/protocol/X402.ts'
 import type { Dialect } from '../mcp/endpoint.ts'
-import { errorMember, isObject } from '../tools/run.ts'
+import { errorMember } from '../tools/run.ts'
 import { type ExchangeParts, exchange } from './exchange.ts'
 
 /** x402's MCP transport: a challenge is a tool result, and a payment and its receipt travel in `_meta`. */
@@ -22,7 +23,7 @@ export function x402Dialect(parts: ExchangeParts): Dialect {
       }
       if (!ending.receipt) return `"result":${ending.result}`
       const result = JSON.parse(ending.result)
-      const _meta = { ...(isObject(result._meta) && result._meta), [X402.meta.receipt]: ending.receipt }
+      const _meta = { ...(Json.isObject(result._meta) && result._meta), [X402.meta.receipt]: ending.receipt }
       return `"result":${JSON.stringify({ ...result, _meta })}`
     },
   }

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache'
 import { attempt } from '../protocol/Crypto.ts'
 import type { DelegationChain } from '../protocol/DelegationChain.ts'
-import * as Envelope from '../protocol/Envelope.ts'
+import * as Json from '../protocol/Json.ts'
 import type { Refusal } from '../protocol/Refusal.ts'
 import * as Revocation from '../protocol/Revocation.ts'
 import { findRevocations, uncheckedRefusal } from '../relays/lookup.ts'
@@ -141,7 +141,7 @@ export class RevocationWatch {
   }
 
   #hear(envelope: unknown): void {
-    if (!Envelope.isRecord(envelope)) return
+    if (!Json.isObject(envelope)) return
     const named = [...this.#watched.values()].find(({ chain }) =>
       chain.links.some(({ id }) => id === envelope.delegation_id),
     )

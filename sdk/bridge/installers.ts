@@ -2,8 +2,8 @@ import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { writeFileSync } from 'atomically'
 import { applyEdits, modify, type ParseError, parse, printParseErrorCode } from 'jsonc-parser'
+import * as Json from '../protocol/Json.ts'
 import { readText } from '../system/home.ts'
-import { isObject } from './tool-schema.ts'
 
 /** How an MCP client starts the bridge. It holds no secret. */
 export interface Launch {
@@ -41,7 +41,7 @@ export function install(path: string, launch: Launch): void {
   const errors: ParseError[] = []
   const config: unknown = parse(text, errors, { allowTrailingComma: true })
   const [error] = errors
-  if (error || !isObject(config) || !isObject(config.mcpServers ?? {})) {
+  if (error || !Json.isObject(config) || !Json.isObject(config.mcpServers ?? {})) {
     const problem = error
       ? `${printParseErrorCode(error.error)} on line ${text.slice(0, error.offset).split('\n').length}`
       : 'it has no object to hold servers'
@@ -52,8 +52,12 @@ export function install(path: string, launch: Launch): void {
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  '
   const formattingOptions = { insertSpaces: indent[0] === ' ', tabSize: indent.length }
   const servers = config.mcpServers
-  const earlier = isObject(servers) && isObject(servers.farebox) ? servers.farebox : {}
-  const entry = { ...earlier, ...launch, env: { ...(isObject(earlier.env) && earlier.env), ...launch.env } }
+  const earlier = Json.isObject(servers) && Json.isObject(servers.farebox) ? servers.farebox : {}
+  const entry = {
+    ...earlier,
+    ...launch,
+    env: { ...(Json.isObject(earlier.env) && earlier.env), ...launch.env },
+  }
   const edits = servers
     ? modify(text, ['mcpServers', 'farebox'], entry, { formattingOptions })
     : modify(text, ['mcpServers'], { farebox: entry }, { formattingOptions })

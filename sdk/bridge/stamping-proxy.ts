@@ -2,7 +2,7 @@ import type { JSONRPCMessage, JSONRPCRequest, RequestId, Transport } from '@mode
 import { gist } from '../client/plain-text.ts'
 import type { Stamper } from '../client/stamper.ts'
 import { attempt } from '../protocol/Crypto.ts'
-import { isRecord } from '../protocol/Envelope.ts'
+import * as Json from '../protocol/Json.ts'
 import { codes, RpcError } from '../protocol/RpcError.ts'
 
 type Result = Record<string, unknown>
@@ -59,7 +59,7 @@ export async function proxyWithStamps({ local, remote, server, stamper, log }: P
     const { name: tool, arguments: given } = params
     // Some clients send object arguments as JSON text. What is signed must be what the tool is given.
     const input: unknown = typeof given === 'string' ? attempt(() => JSON.parse(given)) : (given ?? {})
-    if (typeof tool !== 'string' || !isRecord(input)) {
+    if (typeof tool !== 'string' || !Json.isObject(input)) {
       throw new RpcError(
         codes.invalidParams,
         'a call needs the name of a tool, and an object as its arguments',

@@ -1,7 +1,8 @@
 import type { Arguments } from '../client/call.ts'
 import { CallError } from '../client/call-error.ts'
 import { attempt } from '../protocol/Crypto.ts'
-import { isObject, type Schema } from './tool-schema.ts'
+import * as Json from '../protocol/Json.ts'
+import type { Schema } from './tool-schema.ts'
 
 /**
  * A call's arguments as the tool expects them. Models and clients often send an object as a JSON string:
@@ -9,13 +10,13 @@ import { isObject, type Schema } from './tool-schema.ts'
  */
 export function readArguments(given: unknown, schema: Schema): Arguments {
   const args = typeof given === 'string' ? (given.trim() ? parse(given) : {}) : (given ?? {})
-  if (!isObject(args)) {
+  if (!Json.isObject(args)) {
     throw new CallError(
       'invalid-call',
       'The arguments must be a JSON object, such as {"text": "hello"}. Nothing was charged.',
     )
   }
-  const properties = isObject(schema.properties) ? schema.properties : {}
+  const properties = Json.isObject(schema.properties) ? schema.properties : {}
   return Object.fromEntries(
     Object.entries(args).map(([name, value]) => {
       if (typeof value !== 'string' || !/^\s*[[{]/.test(value)) return [name, value]
@@ -33,13 +34,13 @@ function parse(text: string): unknown {
 
 /** The JSON types that a part of a schema allows, or `any` where that can't be told. */
 export function typesOf(schema: unknown, root: Schema, depth: number): unknown[] {
-  if (!isObject(schema) || depth === 0) return ['any']
+  if (!Json.isObject(schema) || depth === 0) return ['any']
   // JSON has seven types. References could multiply a longer list into millions.
   if (schema.type) return Array.isArray(schema.type) ? schema.type.slice(0, 7) : [schema.type]
   if (typeof schema.$ref === 'string') {
     const [, section = '', name = ''] = schema.$ref.split('/')
     const definitions = root[section]
-    return typesOf(isObject(definitions) && definitions[name], root, depth - 1)
+    return typesOf(Json.isObject(definitions) && definitions[name], root, depth - 1)
   }
   const options = schema.anyOf ?? schema.oneOf ?? schema.allOf
   if (!Array.isArray(options) || options.length > 16) return ['any']

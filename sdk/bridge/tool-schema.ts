@@ -1,6 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { plainText } from '../client/plain-text.ts'
 import { attempt } from '../protocol/Crypto.ts'
+import * as Json from '../protocol/Json.ts'
 import * as Nesting from '../protocol/Nesting.ts'
 
 export type Schema = Record<string, unknown>
@@ -25,7 +26,7 @@ export function listableSchema(original: Schema): (Schema & { type: 'object' }) 
   ajv ??= new Ajv2020({ logger: false })
   if (!attempt(() => ajv?.validateSchema(schema)) || !isSelfContained(schema, schema)) return undefined
   const isListable = ([name, property]: [string, unknown]): boolean =>
-    /^[\w.-]{1,64}$/.test(name) && isObject(property)
+    /^[\w.-]{1,64}$/.test(name) && Json.isObject(property)
   return Object.entries(schema.properties ?? {}).every(isListable)
     ? { properties: {}, ...schema, type: 'object' }
     : undefined
@@ -43,7 +44,8 @@ function isSelfContained(node: unknown, root: Schema): boolean {
   if (typeof node !== 'object' || node === null) return true
   return Object.entries(node).every(([key, value]) => {
     if (/\p{Cf}/u.test(key)) return false
-    if (key === 'patternProperties' && isObject(value) && !Object.keys(value).every(isPattern)) return false
+    if (key === 'patternProperties' && Json.isObject(value) && !Object.keys(value).every(isPattern))
+      return false
     if (typeof value !== 'string') return isSelfContained(value, root)
     if (key === '$ref') return isDefinition(value, root)
     if (key === 'pattern') return isPattern(value)
@@ -58,10 +60,6 @@ function isPattern(source: string): boolean {
 function isDefinition(reference: string, root: Schema): boolean {
   const [, section = '', name = ''] = /^#\/(\$defs|definitions)\/([\w.-]+)$/.exec(reference) ?? []
   const definitions = root[section]
-  const target = isObject(definitions) && Object.hasOwn(definitions, name) && definitions[name]
-  return isObject(target) && !('$ref' in target)
-}
-
-export function isObject(value: unknown): value is Schema {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
+  const target = Json.isObject(definitions) && Object.hasOwn(definitions, name) && definitions[name]
+  return Json.isObject(target) && !('$ref' in target)
 }

@@ -164,7 +164,7 @@ function explainChainFault(cause: unknown): never {
 function createContext(options: ClientOptions): Context {
   const { deployment, funder, fetch } = options
   const chain = Chain.connect(deployment)
-  const domain = { chainId: deployment.chainId, paymentManager: deployment.contracts.paymentManager }
+  const domain = Voucher.domainOf(deployment)
   const vouchers = Voucher.scheme(domain, options.crypto)
   const secretKey = hexToBytes(funder.signerKey)
   const signer = privateKeyToAddress(funder.signerKey)

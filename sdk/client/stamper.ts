@@ -5,8 +5,8 @@ import * as AuditRecord from '../protocol/AuditRecord.ts'
 import type { Signer } from '../protocol/Bip322.ts'
 import type { Crypto } from '../protocol/Crypto.ts'
 import * as DelegationChain from '../protocol/DelegationChain.ts'
-import * as Envelope from '../protocol/Envelope.ts'
 import * as Invocation from '../protocol/Invocation.ts'
+import * as Json from '../protocol/Json.ts'
 import * as McpScope from '../protocol/McpScope.ts'
 import { Refusal } from '../protocol/Refusal.ts'
 import { codes } from '../protocol/RpcError.ts'
@@ -135,7 +135,7 @@ export function createStamper({ signer, crypto, fetch, audit, ...options }: Stam
           assertAllowed(call.server, call.tool)
           action = await stamp(call, content, jitter)
           const result = await post({ [Wire.meta.action]: action })
-          recordCall(call, action, Envelope.isRecord(result) && result.isError ? 'failed' : 'served', result)
+          recordCall(call, action, Json.isObject(result) && result.isError ? 'failed' : 'served', result)
           return result
         } catch (error) {
           const { code = 0, data } = rpcError.safeParse(error).data ?? {}

@@ -7,6 +7,7 @@ import type { Crypto } from './Crypto.ts'
 import * as DelegationChain from './DelegationChain.ts'
 import * as Envelope from './Envelope.ts'
 import * as Invocation from './Invocation.ts'
+import * as Json from './Json.ts'
 import type * as JsonStream from './JsonStream.ts'
 import * as McpScope from './McpScope.ts'
 import { type Code, Refusal } from './Refusal.ts'
@@ -111,7 +112,7 @@ class Audit {
 
   async take(value: unknown, line: number): Promise<void> {
     const { crypto, mode } = this.#options
-    const { type, kind, ...fields } = Envelope.isRecord(value) ? value : {}
+    const { type, kind, ...fields } = Json.isObject(value) ? value : {}
     if (type && !kind) Envelope.assertVersion(value, 'record')
     if (type === 'call') return this.#takeCall(value)
     if (type === 'refusal') return void this.#report.refusals++

@@ -3,6 +3,7 @@ import * as z from 'zod'
 import * as BitcoinAddress from './BitcoinAddress.ts'
 import type { Crypto } from './Crypto.ts'
 import * as Envelope from './Envelope.ts'
+import * as Json from './Json.ts'
 import { quote, Refusal } from './Refusal.ts'
 import * as Scope from './Scope.ts'
 
@@ -80,7 +81,7 @@ export function verify(
 ): Verified {
   const isRoot = kind === 'agent-delegation'
   const noun = isRoot ? 'delegation' : 'sub-delegation'
-  if (Envelope.isRecord(value) && value.v === 1 && value.kind === kind) refuseExtensions(value)
+  if (Json.isObject(value) && value.v === 1 && value.kind === kind) refuseExtensions(value)
   const envelope = Envelope.parse<Delegation>(isRoot ? rootSchema : subSchema, value, noun)
   const { id, principal, agent, sig } = envelope
   const [issuedAt, expiresAt] = [Date.parse(envelope.issued_at), Date.parse(envelope.expires_at)]
@@ -97,7 +98,7 @@ export function verify(
 }
 
 function refuseExtensions({ principal, scopes, scopes_encrypted: sealed }: Record<string, unknown>): void {
-  if (Envelope.isRecord(principal) && principal.alg === 'federation') {
+  if (Json.isObject(principal) && principal.alg === 'federation') {
     throw new Refusal('E_MALFORMED', 'Federation principals are not supported. Delegate from one address.')
   }
   if (scopes && sealed) throw new Refusal('E_SCOPES_BOTH_PROVIDED', 'It has both open and private scopes.')

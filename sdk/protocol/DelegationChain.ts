@@ -2,6 +2,7 @@ import * as z from 'zod'
 import type { Crypto } from './Crypto.ts'
 import * as Delegation from './Delegation.ts'
 import * as Envelope from './Envelope.ts'
+import * as Json from './Json.ts'
 import { quote, Refusal } from './Refusal.ts'
 import * as Scope from './Scope.ts'
 
@@ -28,7 +29,7 @@ const wire = z.object({ delegation: z.unknown(), subdelegations: z.array(z.unkno
 export function verify(crypto: Crypto, value: unknown, mode?: Scope.Mode): DelegationChain {
   const [first, ...rest] = linksOf(value)
   assertDepth(rest.length)
-  if (Envelope.isRecord(first) && first.kind === 'agent-subdelegation') {
+  if (Json.isObject(first) && first.kind === 'agent-subdelegation') {
     throw new Refusal('E_MALFORMED', 'A sub-delegation needs the delegation that it comes from, before it.')
   }
   const root = Delegation.verify(crypto, first, 'agent-delegation', mode)
@@ -45,7 +46,7 @@ function linksOf(value: unknown): unknown[] {
 }
 
 function unwrap(value: unknown): unknown[] {
-  if (!Envelope.isRecord(value) || 'kind' in value || !('delegation' in value)) return [value]
+  if (!Json.isObject(value) || 'kind' in value || !('delegation' in value)) return [value]
   const { delegation, subdelegations } = Envelope.parseShape(wire, value, 'delegation chain')
   return [delegation, ...(subdelegations ?? [])]
 }

@@ -3,6 +3,7 @@ import canonicalize from 'canonicalize'
 import * as z from 'zod'
 import * as Bip322 from './Bip322.ts'
 import type { Crypto } from './Crypto.ts'
+import * as Json from './Json.ts'
 import * as Nesting from './Nesting.ts'
 import { type Code, printable, Refusal } from './Refusal.ts'
 
@@ -50,12 +51,8 @@ export function complete<Signed>(crypto: Crypto, draft: Draft<Signed>, pasted: s
   return draft.seal(value)
 }
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
-
 export function assertVersion(value: unknown, noun: string): void {
-  if (!isRecord(value) || !('v' in value) || value.v === 1) return
+  if (!Json.isObject(value) || !('v' in value) || value.v === 1) return
   const version = typeof value.v === 'number' ? `of version ${value.v}` : 'of a version that is not a number'
   throw new Refusal('E_UNSUPPORTED_VERSION', `The ${noun} is ${version}; Farebox reads version 1.`)
 }

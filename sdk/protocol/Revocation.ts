@@ -3,6 +3,7 @@ import type { Crypto } from './Crypto.ts'
 import type * as Delegation from './Delegation.ts'
 import type { DelegationChain } from './DelegationChain.ts'
 import * as Envelope from './Envelope.ts'
+import * as Json from './Json.ts'
 import * as Nesting from './Nesting.ts'
 import { Refusal } from './Refusal.ts'
 
@@ -79,8 +80,8 @@ export function draft(
 /** Checks the signature, and returns the envelope as its signer should have written it. */
 export function verify(crypto: Crypto, value: unknown): Revocation {
   if (
-    Envelope.isRecord(value) &&
-    Envelope.isRecord(value.signer) &&
+    Json.isObject(value) &&
+    Json.isObject(value.signer) &&
     value.signer.alg === 'federation' &&
     !value.signer.address
   ) {

@@ -1,6 +1,7 @@
 import { bytesToHex, hexToBytes } from '@noble/hashes/utils.js'
 import { type Address, domainSeparator, type Hex, keccak256, stringToBytes } from 'viem'
 import type { Crypto } from './Crypto.ts'
+import type { Deployment } from './Deployment.ts'
 
 /** A running total that a payer owes on one session. Each voucher replaces the one before. */
 export interface Voucher {
@@ -32,6 +33,10 @@ const typeHash = keccak256(
 
 /** Half of secp256k1's order, as hex. The contract refuses a larger S. */
 const highestS = '7fffffffffffffffffffffffffffffff5d576e7357a4501ddfe92f46681b20a0'
+
+export function domainOf({ chainId, contracts }: Deployment): Domain {
+  return { chainId, paymentManager: contracts.paymentManager }
+}
 
 export function eip712Domain({ chainId, paymentManager }: Domain) {
   return { name: 'AIOUMPayments', version: '1', chainId, verifyingContract: paymentManager } as const
@@ -71,7 +76,7 @@ export interface Scheme {
  * Hashing, signing and recovery for one contract, with the domain hashed once.
  *
  * @example
- * const vouchers = Voucher.scheme({ chainId, paymentManager }, Crypto.portable)
+ * const vouchers = Voucher.scheme(Voucher.domainOf(deployment), Crypto.portable)
  * vouchers.recover(vouchers.sign({ sessionId: 1n, cumulativeAmount: 2000n }, secretKey))
  */
 export function scheme(domain: Domain, crypto: Crypto): Scheme {

@@ -1,6 +1,6 @@
 import { attempt } from '../protocol/Crypto.ts'
 import * as DelegationChain from '../protocol/DelegationChain.ts'
-import * as Envelope from '../protocol/Envelope.ts'
+import * as Json from '../protocol/Json.ts'
 import { Refusal } from '../protocol/Refusal.ts'
 import * as Revocation from '../protocol/Revocation.ts'
 import { envelopeOf, kinds, prefixes } from './event.ts'
@@ -63,7 +63,7 @@ export async function findDelegation(
     relays.urls.map((url) =>
       read(relays, url, filter, (event) => {
         const envelope = envelopeOf(event)
-        if (!Envelope.isRecord(envelope) || envelope.id !== id) return
+        if (!Json.isObject(envelope) || envelope.id !== id) return
         found ??= attempt(() => DelegationChain.verify(relays.crypto, [envelope]))
       }),
     ),

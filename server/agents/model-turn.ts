@@ -8,9 +8,9 @@ import {
   streamText,
   type ToolSet,
 } from 'ai'
-import { isObject } from '../../sdk/bridge/tool-schema.ts'
 import { gist } from '../../sdk/client/plain-text.ts'
 import { pause } from '../../sdk/client/timing.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import { GuardError } from '../../sdk/system/guarded-fetch.ts'
 import type { ModelAccess } from './models.ts'
 import { Stop } from './stop.ts'
@@ -90,7 +90,7 @@ async function stream({ access, fetch, signal }: Line, prompt: Prompt): Promise<
 function mend({ content, ...message }: AssistantModelMessage): ModelMessage {
   if (typeof content === 'string') return { ...message, content }
   const parts = content.map((part) =>
-    part.type === 'tool-call' && !isObject(part.input) ? { ...part, input: {} } : part,
+    part.type === 'tool-call' && !Json.isObject(part.input) ? { ...part, input: {} } : part,
   )
   return { ...message, content: parts }
 }

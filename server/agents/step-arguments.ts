@@ -1,7 +1,8 @@
 import { typesOf } from '../../sdk/bridge/tool-arguments.ts'
-import { isObject, type Schema } from '../../sdk/bridge/tool-schema.ts'
+import type { Schema } from '../../sdk/bridge/tool-schema.ts'
 import type { Arguments } from '../../sdk/client/call.ts'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
+import * as Json from '../../sdk/protocol/Json.ts'
 import { type Reference, referencesIn, replaceReferences } from './references.ts'
 import { Stop } from './stop.ts'
 
@@ -50,7 +51,7 @@ export function buildArguments(
   schema: Schema,
 ): { args: Arguments; misfit?: string } {
   const fill = filler(sources)
-  const properties = isObject(schema.properties) ? schema.properties : {}
+  const properties = Json.isObject(schema.properties) ? schema.properties : {}
   const required: unknown[] = Array.isArray(schema.required) ? schema.required : []
   const missing = required.find((name) => !Object.hasOwn(templates, String(name)))
   let misfit = missing === undefined ? undefined : `it needs ${missing}`
@@ -72,7 +73,7 @@ export function buildArguments(
 function fillJson(value: unknown, fill: (template: string) => string): unknown {
   if (typeof value === 'string') return fill(value)
   if (Array.isArray(value)) return value.map((item) => fillJson(item, fill))
-  if (!isObject(value)) return value
+  if (!Json.isObject(value)) return value
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fillJson(item, fill)]))
 }
 

@@ -2,7 +2,6 @@ import { bytesToHex, getAddress, maxUint256 } from 'viem'
 import * as z from 'zod'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import * as Crypto from '../../sdk/protocol/Crypto.ts'
-import type { Deployment } from '../../sdk/protocol/Deployment.ts'
 import * as Voucher from '../../sdk/protocol/Voucher.ts'
 import { publicProcedure, router } from '../trpc.ts'
 
@@ -12,14 +11,10 @@ const signed = voucher.extend({
   signature: z.templateLiteral(['0x', z.string().regex(/^(?:[0-9a-fA-F]{2}){1,8192}$/)]),
 })
 
-function domainOf({ chainId, contracts: { paymentManager } }: Deployment): Voucher.Domain {
-  return { chainId, paymentManager }
-}
-
 export const voucherRouter = router({
   /** What a wallet signs for a voucher on this marketplace's chain. */
   describe: publicProcedure.input(voucher).query(({ ctx, input }) => {
-    const domain = domainOf(ctx.env.deployment)
+    const domain = Voucher.domainOf(ctx.env.deployment)
     return {
       typedData: Voucher.typedData(domain, input),
       digest: bytesToHex(Voucher.scheme(domain, Crypto.portable).digest(input)),
@@ -27,7 +22,7 @@ export const voucherRouter = router({
   }),
   /** Who signed a voucher, if a plain key did, and whether the contract would redeem it now. */
   verify: publicProcedure.input(signed).query(async ({ ctx: { env, chain }, input }) => {
-    const signer = Voucher.scheme(domainOf(env.deployment), Crypto.portable).recover(input)
+    const signer = Voucher.scheme(Voucher.domainOf(env.deployment), Crypto.portable).recover(input)
     const session = await Sessions.get(chain, input.sessionId)
     const isPayable = session?.status === 'open' && input.cumulativeAmount <= session.deposit
     return {

@@ -1,9 +1,9 @@
 import { CORE_SCHEMA, load, Type, YAMLException } from 'js-yaml'
 import { attempt } from '../../../sdk/protocol/Crypto.ts'
+import * as Json from '../../../sdk/protocol/Json.ts'
 import { parseJson } from '../../../sdk/system/config-file.ts'
-import { isObject } from '../../tools/run.ts'
 
-export type Json = Record<string, unknown>
+export type Fields = Record<string, unknown>
 
 /** Gives the text at a URL, or refuses to. */
 export type Reader = (url: URL) => Promise<string>
@@ -21,7 +21,7 @@ const yamlSchema = CORE_SCHEMA.extend({
 /** An OpenAPI document with the files that it refers to. Every `$ref` in it is an absolute URL. */
 export class Document {
   readonly #files = new Map<string, unknown>()
-  readonly #targets = new Map<string, Json>()
+  readonly #targets = new Map<string, Fields>()
   #size = 0
 
   private constructor(readonly url: URL) {}
@@ -48,12 +48,12 @@ export class Document {
     return document
   }
 
-  get root(): Json {
+  get root(): Fields {
     return objectOf(this.#files.get(fileOf(this.url)))
   }
 
   /** An object, or the one that it refers to with its own fields laid over it. */
-  follow(value: unknown, links = 0): Json {
+  follow(value: unknown, links = 0): Fields {
     const found = objectOf(value)
     if (Object.keys(found).length > mostFields)
       throw new Error(`an object in it has over ${mostFields} fields`)
@@ -71,7 +71,7 @@ export class Document {
     if (value instanceof Error) throw new Error(`${file.split('/').at(-1)} can't be read: ${value.message}`)
     for (const token of pointer.split('/').slice(1)) {
       const key = decodeURIComponent(token).replaceAll('~1', '/').replaceAll('~0', '~')
-      value = Object.hasOwn(Object(value), key) ? (value as Json)[key] : undefined
+      value = Object.hasOwn(Object(value), key) ? (value as Fields)[key] : undefined
     }
     if (value === undefined || /^[^/]/.test(pointer))
       throw new Error(`the $ref ${shown(reference)} leads nowhere`)
@@ -99,8 +99,8 @@ export class Document {
   }
 }
 
-export function objectOf(value: unknown): Json {
-  return isObject(value) ? value : {}
+export function objectOf(value: unknown): Fields {
+  return Json.isObject(value) ? value : {}
 }
 
 export function listOf(value: unknown): unknown[] {
@@ -125,7 +125,7 @@ function makeAbsolute(root: unknown, base: string): Set<string> {
   const files = new Set<string>()
   const parts = new Set([root])
   for (const part of parts) {
-    if (isObject(part) && typeof part.$ref === 'string' && URL.canParse(part.$ref, base)) {
+    if (Json.isObject(part) && typeof part.$ref === 'string' && URL.canParse(part.$ref, base)) {
       const url = part.$ref.startsWith('#') ? undefined : new URL(part.$ref, base)
       part.$ref = url?.href ?? base + part.$ref
       if (url) files.add(fileOf(url))

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises'
 import type * as Wire from '../../../sdk/protocol/Wire.ts'
-import { type Document, type Json, listOf, objectOf, textOf } from './document.ts'
+import { type Document, type Fields, listOf, objectOf, textOf } from './document.ts'
 import { toJsonSchema } from './schema.ts'
 import { type Access, type Additions, additionsFor } from './security.ts'
 
@@ -117,8 +117,8 @@ function toolName(operationId: string, method: string, path: string, taken: Read
 
 interface Source {
   document: Document
-  item: Json
-  operation: Json
+  item: Fields
+  operation: Fields
   method: string
   path: string
   name: string
@@ -130,7 +130,7 @@ function readOperation(source: Source, options: ApiOptions): Operation {
   const server = serverOf(source, options)
   const readOnly = method === 'get' || method === 'head'
   const content = readOnly ? undefined : readBody(source)
-  const properties = new Map<string, Json>()
+  const properties = new Map<string, Fields>()
   const taken = new Set(content ? ['body'] : [])
 
   const parameters = declaredParameters(source).flatMap((declared): Parameter[] => {
@@ -185,14 +185,14 @@ function readOperation(source: Source, options: ApiOptions): Operation {
   return { definition, method, path, server, parameters, body: content?.body, accept, additions }
 }
 
-function successOf({ document, operation }: Source): Json {
+function successOf({ document, operation }: Source): Fields {
   const [, response] =
     Object.entries(objectOf(operation.responses)).find(([status]) => status.startsWith('2')) ?? []
   return document.follow(response)
 }
 
 /** The operation's own replace its path's. A variable that only the path's text names is a parameter too. */
-function declaredParameters({ document, item, operation, path }: Source): Json[] {
+function declaredParameters({ document, item, operation, path }: Source): Fields[] {
   const implied = [...path.matchAll(/\{([^{}]+)\}/g)].map(([, name]) => ({ name, in: 'path', schema: {} }))
   const given = [...implied, ...listOf(item.parameters), ...listOf(operation.parameters)]
   if (given.length > mostParameters) throw new Error(`it has more than ${mostParameters} parameters`)
@@ -205,7 +205,7 @@ function declaredParameters({ document, item, operation, path }: Source): Json[]
 }
 
 /** A schema with the words and the example that OpenAPI keeps beside it. */
-function described(document: Document, schema: Json, { description, example, examples }: Json): Json {
+function described(document: Document, schema: Fields, { description, example, examples }: Fields): Fields {
   const shown = example ?? document.follow(Object.values(objectOf(examples))[0]).value
   return {
     ...schema,
@@ -214,7 +214,7 @@ function described(document: Document, schema: Json, { description, example, exa
   }
 }
 
-function readBody({ document, operation }: Source): { body: Body; schema: Json } | undefined {
+function readBody({ document, operation }: Source): { body: Body; schema: Fields } | undefined {
   const { content, required, description } = document.follow(operation.requestBody)
   const offered = Object.keys(objectOf(content))
   const preferred = [/^[^;]*json/, /x-www-form-urlencoded/, /^multipart\/form-data/, /^\*/, /./]
@@ -235,7 +235,7 @@ function readBody({ document, operation }: Source): { body: Body; schema: Json }
   }
   const schema = isStructured ? described(document, objectOf(media.schema), { ...media, description }) : raw
   const fields = Object.entries(objectOf(document.follow(schema).properties)).slice(0, mostParameters)
-  const isFile = (field: Json): boolean => field.format === 'binary' || field.contentMediaType !== undefined
+  const isFile = (field: Fields): boolean => field.format === 'binary' || field.contentMediaType !== undefined
   const files = fields.flatMap(([name, field]) =>
     [field, document.follow(field).items].some((part) => isFile(document.follow(part))) ? [name] : [],
   )

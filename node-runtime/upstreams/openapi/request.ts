@@ -1,4 +1,4 @@
-import { isObject } from '../../tools/run.ts'
+import * as Json from '../../../sdk/protocol/Json.ts'
 import type { Api, Body, Operation, Parameter } from './operations.ts'
 import { bracketed, inline, invalid, type Pair, pairs, percentEncode } from './styles.ts'
 
@@ -113,7 +113,7 @@ function pathOf({ routes }: Api, { path, method }: Operation, variables: Map<str
 /** An exploded object's keys become fields of their own, so they are the buyer's only if the document says so. */
 function ownPairs(operation: Operation, parameter: Parameter, value: unknown): Pair[] {
   const found = pairs(parameter, value)
-  if (!isObject(value) || !parameter.explode || parameter.style === 'deepObject') return found
+  if (!Json.isObject(value) || !parameter.explode || parameter.style === 'deepObject') return found
   for (const key of Object.keys(value)) {
     if (parameter.keys && !parameter.keys.includes(key))
       throw invalid(parameter.argument, `it has no field "${key.slice(0, 64)}"`)
@@ -146,9 +146,9 @@ function encodeBody(operation: Operation, body: Body, value: unknown): HttpReque
     if (typeof value !== 'string') throw invalid('body', 'expected a string')
     return value
   }
-  if (isObject(value)) for (const field of Object.keys(value)) assertNotSellers(operation, 'body', field)
+  if (Json.isObject(value)) for (const field of Object.keys(value)) assertNotSellers(operation, 'body', field)
   if (body.mediaType.includes('json')) return JSON.stringify(value)
-  if (!isObject(value)) throw invalid('body', 'expected an object')
+  if (!Json.isObject(value)) throw invalid('body', 'expected an object')
   const entries = Object.entries(value).filter(([, member]) => member !== null)
   if (!body.mediaType.startsWith('multipart/')) {
     const fields = entries.flatMap(([name, member]) =>

@@ -1,6 +1,6 @@
 import { attempt } from '../../../sdk/protocol/Crypto.ts'
+import * as Json from '../../../sdk/protocol/Json.ts'
 import type * as Wire from '../../../sdk/protocol/Wire.ts'
-import { isObject } from '../../tools/run.ts'
 import type { Redactor } from '../secrets.ts'
 
 const largestAnswer = 32 * 1024 * 1024
@@ -48,5 +48,5 @@ export async function toResult(response: Response, tool: string, redact: Redacto
   // Parsing would round a number of 16 digits or more, which the text keeps exactly.
   const parsed =
     mimeType.endsWith('json') && !/[:,[]\s*-?\d{16}/.test(text) && attempt(() => JSON.parse(text))
-  return { content: [{ type: 'text', text }], ...(isObject(parsed) && { structuredContent: parsed }) }
+  return { content: [{ type: 'text', text }], ...(Json.isObject(parsed) && { structuredContent: parsed }) }
 }

@@ -1,5 +1,5 @@
-import { isObject } from '../../tools/run.ts'
-import { type Document, type Json, listOf, objectOf, textOf } from './document.ts'
+import * as Json from '../../../sdk/protocol/Json.ts'
+import { type Document, type Fields, listOf, objectOf, textOf } from './document.ts'
 
 const holdsSchema = new Set(['items', 'additionalProperties', 'not', 'if', 'then', 'else', 'propertyNames'])
 const holdsList = new Set(['allOf', 'anyOf', 'oneOf', 'prefixItems'])
@@ -17,7 +17,7 @@ class TooLargeError extends Error {}
  * A tool's input schema, from OpenAPI's dialect into self-contained JSON Schema. References are written out, and
  * cyclic ones go in `$defs`. One that would be too large loses its deepest levels, which then admit anything.
  */
-export function toJsonSchema(document: Document, schema: Json): Json {
+export function toJsonSchema(document: Document, schema: Fields): Fields {
   for (const depth of depths) {
     try {
       return new Translation(document, depth).run(schema)
@@ -38,20 +38,20 @@ class Translation {
     readonly deepest: number,
   ) {}
 
-  run(schema: Json): Json {
+  run(schema: Fields): Fields {
     const translated = this.#schema(schema, 0)
-    const $defs: Json = {}
+    const $defs: Fields = {}
     for (const [reference, name] of this.#cyclic) $defs[name] = this.#schema({ $ref: reference }, 1)
     return this.#cyclic.size > 0 ? { ...translated, $defs } : translated
   }
 
-  #schema(given: unknown, depth: number): Json {
+  #schema(given: unknown, depth: number): Fields {
     this.#spend(10)
     if (given === false) return { not: {} }
     const reference = textOf(objectOf(given).$ref)
     if (this.#within.has(reference)) return { $ref: `#/$defs/${this.#nameOf(reference)}` }
     const schema = modernized(this.document.follow(given))
-    if (depth >= this.deepest) return this.#value({ type: schema.type }, 0) as Json
+    if (depth >= this.deepest) return this.#value({ type: schema.type }, 0) as Fields
     if (reference) this.#within.add(reference)
     const entries = Object.entries(this.#writable(schema)).flatMap(([keyword, value]) => {
       this.#spend(keyword.length)
@@ -73,8 +73,8 @@ class Translation {
   }
 
   /** A request leaves out what only the server sets. */
-  #writable(schema: Json): Json {
-    if (!isObject(schema.properties)) return schema
+  #writable(schema: Fields): Fields {
+    if (!Json.isObject(schema.properties)) return schema
     const entries = Object.entries(schema.properties)
     this.#spend(3 * entries.length)
     const readOnly = new Set<unknown>(
@@ -89,7 +89,7 @@ class Translation {
     if (depth > 16) throw new TooLargeError()
     this.#spend(typeof value === 'string' ? value.length + 3 : 5)
     if (Array.isArray(value)) return value.map((member) => this.#value(member, depth + 1))
-    if (!isObject(value)) return value
+    if (!Json.isObject(value)) return value
     const entries = Object.entries(value).filter(([, member]) => member !== undefined)
     return Object.fromEntries(entries.map((entry) => this.#value(entry, depth) as [string, unknown]))
   }
@@ -109,7 +109,7 @@ class Translation {
 }
 
 /** Respells what OpenAPI 3.0 spells its own way. */
-function modernized({ nullable, example, ...schema }: Json): Json {
+function modernized({ nullable, example, ...schema }: Fields): Fields {
   if (nullable === true && typeof schema.type === 'string') schema.type = [schema.type, 'null']
   if (!Array.isArray(schema.examples)) schema.examples = example === undefined ? undefined : [example]
   if (!Array.isArray(schema.required)) schema.required = undefined

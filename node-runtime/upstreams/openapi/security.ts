@@ -1,4 +1,4 @@
-import { type Document, type Json, listOf, objectOf, textOf } from './document.ts'
+import { type Document, type Fields, listOf, objectOf, textOf } from './document.ts'
 
 /** What the seller adds to a request. A buyer can set none of these names. */
 export interface Additions {
@@ -15,7 +15,7 @@ export interface Access {
   headers?: Record<string, string>
 }
 
-function schemesOf(document: Document): Json {
+function schemesOf(document: Document): Fields {
   return objectOf(objectOf(document.root.components).securitySchemes)
 }
 
@@ -30,7 +30,7 @@ export function assertKnownSchemes(document: Document, { credentials = {} }: Acc
 }
 
 /** Meets the first of an operation's security requirements that the seller can. Throws if there is none. */
-export function additionsFor(document: Document, operation: Json, access: Access): Additions {
+export function additionsFor(document: Document, operation: Fields, access: Access): Additions {
   const requirements = listOf(operation.security ?? document.root.security)
     .slice(0, 20)
     .map((requirement) => Object.keys(objectOf(requirement)))

@@ -1,4 +1,4 @@
-import { isObject } from '../../tools/run.ts'
+import * as Json from '../../../sdk/protocol/Json.ts'
 import { ToolError } from '../../tools/tool.ts'
 import type { Parameter } from './operations.ts'
 
@@ -29,13 +29,13 @@ export function inline(
   encode: (text: string) => string,
 ): string {
   const text = (part: unknown): string => encode(scalar(part, argument))
-  const items = isObject(value)
+  const items = Json.isObject(value)
     ? Object.entries(value).map((entry) => entry.map(text).join(explode ? '=' : ','))
     : [value].flat().map(text)
   if (style === 'label') return `.${items.join(explode ? '.' : ',')}`
   if (style !== 'matrix') return items.join(',')
   if (!explode) return `;${name}=${items.join(',')}`
-  return items.map((item) => (isObject(value) ? `;${item}` : `;${name}=${item}`)).join('')
+  return items.map((item) => (Json.isObject(value) ? `;${item}` : `;${name}=${item}`)).join('')
 }
 
 /** A query's, a cookie's or a form's fields, in the `form`, `deepObject` or a delimited style. */
@@ -43,10 +43,10 @@ export function pairs({ argument, name, style, explode }: Styled, value: unknown
   const text = (part: unknown): string => percentEncode(scalar(part, argument))
   if (style === 'deepObject') return bracketed(name, value)
   if (!explode) {
-    const items = isObject(value) ? Object.entries(value).flat() : [value].flat()
+    const items = Json.isObject(value) ? Object.entries(value).flat() : [value].flat()
     return [[name, items.map(text).join(separators[style] ?? ',')]]
   }
-  const entries = isObject(value) ? Object.entries(value) : [[name, value] as const]
+  const entries = Json.isObject(value) ? Object.entries(value) : [[name, value] as const]
   return entries.flatMap(([key, member]) => [member].flat().map((item): Pair => [key, text(item)]))
 }
 

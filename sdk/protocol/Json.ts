@@ -1,0 +1,4 @@
+/** Whether a value is what JSON writes between braces. */
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
