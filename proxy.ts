@@ -18,7 +18,7 @@ function policy({ deployment, walletConnectProjectId }: Environment, nonce: stri
     "img-src 'self' data:",
     'media-src data:',
     // The browser pays sellers' nodes and asks relays directly, wherever they are.
-    `connect-src 'self' https: wss: ${new URL(deployment.rpc).origin} ${Deployment.isLocal(deployment) ? loopback.join(' ') : ''}`,
+    `connect-src 'self' https: wss: ${new URL(deployment.rpc).origin} ${Deployment.allowsLoopback(deployment) ? loopback.join(' ') : ''}`,
     `frame-src ${walletConnectProjectId ? 'https://verify.walletconnect.org' : "'none'"}`,
     "frame-ancestors 'none'",
     "object-src 'none'",

@@ -22,7 +22,7 @@ export async function createNodeClient({
   return createClient({
     ...options,
     journal: options.journal ?? fileJournal<Json>(join(home, 'journal')),
-    fetch: options.fetch ?? guardedPost({ allowLoopback: Deployment.isLocal(options.deployment) }),
+    fetch: options.fetch ?? guardedPost({ allowLoopback: Deployment.allowsLoopback(options.deployment) }),
     crypto: options.crypto ?? (await loadNativeCrypto()),
   })
 }

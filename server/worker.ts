@@ -30,7 +30,10 @@ export async function runWorker(resources: Resources, signal: AbortSignal): Prom
     }
   }
 
-  const fetcher = guardedFetch({ allowLoopback: isLocal, maxBytes: 8_000_000 })
+  const fetcher = guardedFetch({
+    allowLoopback: Deployment.allowsLoopback(env.deployment),
+    maxBytes: 8_000_000,
+  })
   const follower = new Follower(db, chain)
   const prober = createProber(db, { fetch: fetcher, ipfsGateway: env.ipfsGateway }, (error) =>
     report('probe', error),

@@ -102,7 +102,7 @@ export async function assertReady(
     },
     { role: 'hot key', account: hotKey, usdc: 0n, wei: gasPrice * gas.settlements },
   ]
-  const missing = isLocal ? [] : await endpointFaults(endpoint)
+  const missing = isLocal ? [] : await endpointFaults(endpoint, chain.deployment)
   for (const {
     role,
     account: { address },
@@ -134,11 +134,14 @@ export async function assertReady(
   return stake
 }
 
-async function endpointFaults(endpoint: string | undefined): Promise<string[]> {
+async function endpointFaults(
+  endpoint: string | undefined,
+  deployment: Deployment.Deployment,
+): Promise<string[]> {
   const fix = "Give --endpoint the public HTTPS address of a proxy or tunnel to the node's port."
   if (!endpoint) return [`An endpoint: ${fix}`]
   try {
-    const guard = { allowLoopback: false }
+    const guard = { allowLoopback: Deployment.allowsLoopback(deployment) }
     const { hostname, protocol } = checkUrl(endpoint, guard)
     for (const { address } of await lookup(hostname.replace(/^\[|\]$/g, ''), { all: true }))
       checkAddress(address, protocol, guard)

@@ -107,7 +107,7 @@ export async function openStamper(home: string, pairing: Granted): Promise<Stamp
     chain: DelegationChain.toWire(chain),
     signer: agentOf(pairing, crypto),
     crypto,
-    fetch: guardedFetch({ allowLoopback: Deployment.isLocal(deployment) }),
+    fetch: guardedFetch({ allowLoopback: Deployment.allowsLoopback(deployment) }),
     audit: openHomeAuditLog(home),
   })
 }

@@ -5,8 +5,6 @@ import type { Signer } from '../protocol/Bip322.ts'
 import * as Deployment from '../protocol/Deployment.ts'
 import * as Market from '../protocol/Market.ts'
 
-const loopback = /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/
-
 /** A market's origin, from its address as a person types or pastes it. */
 export function marketOrigin(typed: string): string {
   const text = typed.trim()
@@ -16,7 +14,7 @@ export function marketOrigin(typed: string): string {
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw new Error(`"${text}" is not a market's address. Give one such as https://market.example.`)
   }
-  if (loopback.test(url.hostname)) return hasScheme ? url.origin : `http://${url.host}`
+  if (Deployment.isLoopback(url.href)) return hasScheme ? url.origin : `http://${url.host}`
   if (url.protocol === 'https:') return url.origin
   throw new Error(
     `${url.origin} is not HTTPS, so anyone on the way could swap its contracts. Use its https address.`,
@@ -25,8 +23,7 @@ export function marketOrigin(typed: string): string {
 
 export async function marketInfo(market: string): Promise<Market.Info> {
   const info = await get(market, '/api/market', Market.info)
-  // The local chain lets sellers' endpoints point into this machine.
-  if (Deployment.isLocal(info.deployment) && !loopback.test(new URL(market).hostname)) {
+  if (Deployment.allowsLoopback(info.deployment) && !Deployment.isLoopback(market)) {
     throw new Error(
       `${market} runs on a local development chain, which only a market on this machine may use.`,
     )

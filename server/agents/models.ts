@@ -42,7 +42,7 @@ export async function listModels({ db, env }: Resources, owner: Address): Promis
 export async function addModel({ db, env }: Resources, owner: Address, model: ModelAccess): Promise<string> {
   let url: URL
   try {
-    url = checkUrl(model.url, { allowLoopback: Deployment.isLocal(env.deployment) })
+    url = checkUrl(model.url, { allowLoopback: Deployment.allowsLoopback(env.deployment) })
   } catch (error) {
     throw error instanceof GuardError ? new TRPCError({ code: 'BAD_REQUEST', message: error.message }) : error
   }

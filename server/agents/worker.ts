@@ -27,7 +27,7 @@ export async function runAgents(resources: Resources, { signal, report, resolve 
   const { env, db } = resources
   const pool = new pg.Pool({ connectionString: env.databaseUrl, max: 12 })
   pool.on('error', report).on('connect', (client) => client.on('error', report))
-  const guard = { allowLoopback: Deployment.isLocal(env.deployment), resolve }
+  const guard = { allowLoopback: Deployment.allowsLoopback(env.deployment), resolve }
   const workshop: Workshop = {
     ...resources,
     pool,

@@ -68,7 +68,7 @@ export function toView(env: Environment, service: HostedService): HostedView {
 function labelOf(env: Environment, given: Source): string {
   if (given.kind === 'pack') return packLabel
   try {
-    const { host } = checkUrl(given.url, { allowLoopback: Deployment.isLocal(env.deployment) })
+    const { host } = checkUrl(given.url, { allowLoopback: Deployment.allowsLoopback(env.deployment) })
     return `${given.kind === 'mcp' ? 'the MCP server' : 'the API described'} at ${host}`
   } catch (error) {
     throw error instanceof GuardError ? new TRPCError({ code: 'BAD_REQUEST', message: error.message }) : error

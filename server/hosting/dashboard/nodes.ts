@@ -29,7 +29,7 @@ const guarded = new Map<boolean, typeof fetch>()
 
 /** For URLs that operators wrote. It waits longer than a node does for a settlement. */
 export function outsideFetch({ deployment }: Environment): typeof fetch {
-  const allowLoopback = Deployment.isLocal(deployment)
+  const allowLoopback = Deployment.allowsLoopback(deployment)
   const fetcher = guarded.get(allowLoopback) ?? guardedFetch({ allowLoopback, timeoutMs: 30_000 })
   guarded.set(allowLoopback, fetcher)
   return fetcher

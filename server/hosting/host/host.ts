@@ -27,7 +27,7 @@ import { Tenant } from './tenant.ts'
 
 export interface HostOptions {
   quotas?: Partial<Quotas>
-  /** By default, loopback is allowed on the local chain alone. */
+  /** By default, loopback is allowed only where the deployment allows it. */
   guard?: Guard
   /** 64 by default, and 0 on the local chain, which makes no block unasked. */
   finalityBlocks?: number
@@ -47,7 +47,7 @@ export async function startHost(resources: Resources, options: HostOptions = {})
   if (!data) throw new Error("Set FAREBOX_HOST_DATA to the folder that keeps hosted nodes' vouchers.")
   const isLocal = Deployment.isLocal(env.deployment)
   const {
-    guard = { allowLoopback: isLocal },
+    guard = { allowLoopback: Deployment.allowsLoopback(env.deployment) },
     finalityBlocks = isLocal ? 0 : 64,
     log = createLogger(),
   } = options
