@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import getPort from 'get-port'
 import { hexToBytes } from 'viem'
 import type { Source } from '../node-runtime/upstreams/source.ts'
@@ -22,10 +23,20 @@ export interface FareboxNode extends ServerProcess {
   restart(): Promise<void>
 }
 
-/** `farebox node` as it ships, with default settings, selling the demo tools or an upstream's `echo` at $0.001 on a real chain. */
+export interface NodeShape {
+  /** Sells this server's `echo`. */
+  upstream?: Source
+  /** Sells this module's tools. */
+  tools?: URL
+  databaseUrl?: string
+  /** A script that the node's process loads first. */
+  preload?: URL
+}
+
+/** `farebox node` as it ships, with default settings, selling the demo tools at $0.001 on a real chain. */
 export async function startFareboxNode(
   chain: TestChain,
-  { upstream, databaseUrl = '' }: { upstream?: Source; databaseUrl?: string } = {},
+  { upstream, tools, databaseUrl = '', preload }: NodeShape = {},
 ): Promise<FareboxNode> {
   const port = await getPort({ host: '127.0.0.1' })
   const service = await chain.service({ endpoint: `http://127.0.0.1:${port}/mcp` })
@@ -39,7 +50,12 @@ export async function startFareboxNode(
       port,
       upstreams: upstream && { sold: upstream },
       services: [
-        { id: `${service.id}`, ...(upstream ? { upstream: 'sold', tools: ['echo'] } : { tools: 'demo' }) },
+        {
+          id: `${service.id}`,
+          ...(upstream
+            ? { upstream: 'sold', tools: ['echo'] }
+            : { tools: tools ? fileURLToPath(tools) : 'demo' }),
+        },
       ],
     }),
   )
@@ -48,6 +64,7 @@ export async function startFareboxNode(
     FAREBOX_HOT_KEY: chain.hotKey.key,
     FAREBOX_NODE_TOKEN: token,
     FAREBOX_NODE_DATABASE_URL: databaseUrl,
+    ...(preload && { NODE_OPTIONS: `--import=${preload}` }),
   }
   const start = (): Promise<ServerProcess> =>
     startServer(new URL('../bin/farebox.js', import.meta.url), ['node', '--config', config], env)
@@ -69,7 +86,7 @@ export async function startFareboxNode(
 }
 
 export interface Payer {
-  session: Session
+  session: Pick<Session, 'id' | 'price'>
   /** What has been signed so far. */
   total: bigint
 }
@@ -81,6 +98,8 @@ export interface PaidLoad {
   callsEach: number
   /** The name of `echo`'s argument, when it is not `text`. */
   argument?: string
+  /** Goes in front of each call's text. */
+  padding?: string
   /** More `_meta` for a call, such as its action. */
   meta?(args: Record<string, string>): Record<string, unknown>
 }
@@ -92,14 +111,18 @@ export async function paidLoad(chain: TestChain, node: FareboxNode, load: PaidLo
 
   function shot(payer: Payer): Shot {
     payer.total += payer.session.price
-    const text = `call ${payer.total} of ${payer.session.id}`
+    const text = `${load.padding ?? ''}call ${payer.total} of ${payer.session.id}`
     const args = { [load.argument ?? 'text']: text }
     const payment = Wire.toPayment(
       vouchers.sign({ sessionId: payer.session.id, cumulativeAmount: payer.total }, secretKey),
     )
     const _meta = { [Wire.meta.idempotencyKey]: randomUUID(), ...load.meta?.(args) }
     const params = { name: 'echo', arguments: args, payment, _meta }
-    return post(node.service.endpoint, { jsonrpc: '2.0', id: 1, method: 'tools/call', params }, `${text}"`)
+    return post(
+      node.service.endpoint,
+      { jsonrpc: '2.0', id: 1, method: 'tools/call', params },
+      JSON.stringify(text).slice(1),
+    )
   }
 
   let made = 0

@@ -32,7 +32,9 @@ export function post(
     ...headers,
   }
   const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`)
-  return { request: Buffer.from(`POST ${pathname} HTTP/1.1\r\n${lines.join('')}\r\n${json}`), expected }
+  const request = Buffer.from(`POST ${pathname} HTTP/1.1\r\n${lines.join('')}\r\n${json}`)
+  // Answers are read a byte to a character.
+  return { request, expected: Buffer.from(expected).toString('latin1') }
 }
 
 /**

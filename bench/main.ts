@@ -4,6 +4,9 @@ import { isMiss, line, type Suite } from './report.ts'
 
 const suites: Record<string, () => Promise<{ run: Suite }>> = {
   'paid-call': () => import('./suites/paid-call.ts'),
+  payloads: () => import('./suites/payloads.ts'),
+  waiting: () => import('./suites/waiting.ts'),
+  crowd: () => import('./suites/crowd.ts'),
   client: () => import('./suites/client.ts'),
   bridge: () => import('./suites/bridge.ts'),
   sell: () => import('./suites/sell.ts'),

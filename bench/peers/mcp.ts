@@ -11,6 +11,7 @@ export async function officialMcpLoad(
   server: ServerProcess,
   connections: number,
   callsEach: number,
+  padding = '',
 ): Promise<Contender> {
   const url = `${server.url}/mcp`
   const accept = 'application/json, text/event-stream'
@@ -27,9 +28,9 @@ export async function officialMcpLoad(
   const headers = { accept, 'mcp-session-id': greeting.headers.get('mcp-session-id') ?? '' }
   let id = 0
   function next(): Shot {
-    const text = `call ${++id}`
+    const text = `${padding}call ${++id}`
     const call = { jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'echo', arguments: { text } } }
-    return post(url, call, `"text":"${text}"`, headers)
+    return post(url, call, `"text":${JSON.stringify(text)}`, headers)
   }
   return {
     server,

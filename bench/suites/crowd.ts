@@ -1,0 +1,108 @@
+import { randomInt } from 'node:crypto'
+import { startChain } from '../../test/chain.ts'
+import { contest, runRound } from '../contest.ts'
+import { assertSettles, type Payer, paidLoad, startFareboxNode } from '../farebox.ts'
+import type { Suite } from '../report.ts'
+import { bulkBuyer } from '../sessions.ts'
+
+const sessions = Number(process.env.N ?? 100_000)
+const openedAtOnce = 2000
+const connections = 64
+
+/** A node with 100,000 open sessions, each called in turn in a random order, beside a node with 64. */
+export const run: Suite = async () => {
+  const chain = await startChain()
+  const [crowded, quiet] = [await startFareboxNode(chain), await startFareboxNode(chain)]
+  try {
+    const buyer = await bulkBuyer(chain, crowded.service)
+    const neighbour = await bulkBuyer(chain, quiet.service)
+    const few = await neighbour.open(connections)
+    const crowd: Payer[] = []
+    const callOnce = async (payers: Payer[], lanes: number): ReturnType<typeof runRound> =>
+      runRound(
+        await paidLoad(chain, crowded, {
+          buyer,
+          payers: deal(payers, lanes),
+          callsEach: payers.length / lanes,
+        }),
+      )
+
+    const firstCalls = { seconds: 0, cpuMicroseconds: 0 }
+    while (crowd.length < sessions) {
+      const opened = await buyer.open(openedAtOnce)
+      const { perSecond, cpuMicroseconds } = await callOnce(opened, 50)
+      firstCalls.seconds += openedAtOnce / perSecond
+      firstCalls.cpuMicroseconds += (cpuMicroseconds * openedAtOnce) / sessions
+      crowd.push(...opened)
+    }
+
+    const { many, some } = await contest({
+      many: await paidLoad(chain, crowded, {
+        buyer,
+        payers: deal(shuffle(crowd), connections),
+        callsEach: 270,
+      }),
+      some: await paidLoad(chain, quiet, {
+        buyer: neighbour,
+        payers: deal(few, connections),
+        callsEach: 150,
+      }),
+    })
+    const { residentBytes } = await crowded.usage()
+    const statusMs = await timed(async () => {
+      const headers = { authorization: `Bearer ${crowded.token}` }
+      const { unsettled } = await (await fetch(`${crowded.url}/status`, { headers })).json()
+      if (BigInt(unsettled) !== crowd.reduce((sum, { total }) => sum + total, 0n))
+        throw new Error(`The node holds ${unsettled}, which is not what was signed.`)
+    })
+    const restartMs = await timed(async () => {
+      await crowded.restart()
+      await callOnce(crowd.slice(0, 1), 1)
+    })
+    const settled = crowd.slice(0, 1000)
+    const settleMs = await timed(() => assertSettles(crowded, settled))
+
+    return [
+      { name: "Each session's first call", value: sessions / firstCalls.seconds, unit: 'calls/s' },
+      { name: '  server CPU', value: firstCalls.cpuMicroseconds, unit: 'µs/call' },
+      { name: '100,000 sessions', value: many.perSecond, unit: 'calls/s' },
+      { name: '  server CPU', value: many.cpuMicroseconds, unit: 'µs/call' },
+      { name: '  p99', value: many.p99Ms, unit: 'ms' },
+      { name: '64 sessions', value: some.perSecond, unit: 'calls/s' },
+      { name: '  server CPU', value: some.cpuMicroseconds, unit: 'µs/call' },
+      {
+        name: '100,000 sessions, against 64',
+        value: (100 * many.perSecond) / some.perSecond,
+        unit: '%',
+        target: { atLeast: 80 },
+      },
+      { name: 'Resident memory', value: residentBytes / 1e6, unit: 'MB', target: { atMost: 400 } },
+      { name: 'GET /status', value: statusMs, unit: 'ms', target: { atMost: 50 } },
+      {
+        name: 'From SIGTERM to a paid call on the new process',
+        value: restartMs / 1000,
+        unit: 's',
+        target: { atMost: 2 },
+      },
+      { name: 'Settling 1,000 of them', value: (settled.length * 1000) / settleMs, unit: 'sessions/s' },
+    ]
+  } finally {
+    await Promise.all([crowded.stop(), quiet.stop()])
+    await chain.stop()
+  }
+}
+
+async function timed(work: () => Promise<void>): Promise<number> {
+  const started = performance.now()
+  await work()
+  return performance.now() - started
+}
+
+function shuffle(payers: readonly Payer[]): Payer[] {
+  const drawn = payers.map((payer) => ({ payer, place: randomInt(2 ** 40) }))
+  return drawn.sort((a, b) => a.place - b.place).map(({ payer }) => payer)
+}
+
+function deal(payers: readonly Payer[], lanes: number): Payer[][] {
+  return Array.from({ length: lanes }, (_, lane) => payers.filter((_, index) => index % lanes === lane))
+}
