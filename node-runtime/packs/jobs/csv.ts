@@ -1,7 +1,7 @@
 import Papa from 'papaparse'
 import { max, mean, median, min, sampleStandardDeviation, sum } from 'simple-statistics'
 
-interface Args {
+export interface Args {
   csv: string
   delimiter?: string
 }
