@@ -12,7 +12,12 @@ export default (phase) => ({
   turbopack: { root: import.meta.dirname },
   // `tsc` checks the whole project. Next rewrites any tsconfig that doesn't extend another.
   typescript: { ignoreBuildErrors: true, tsconfigPath: 'app/tsconfig.json' },
-  experimental: { agentUpgrade: false, optimizePackageImports: ['radix-ui'] },
+  experimental: {
+    agentUpgrade: false,
+    optimizePackageImports: ['radix-ui'],
+    // Nothing reads a build's source maps, and they are four times the size of its code.
+    turbopackSourceMaps: phase === PHASE_DEVELOPMENT_SERVER,
+  },
   headers: async () => [
     {
       source: '/:path*',

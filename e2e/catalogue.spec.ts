@@ -62,7 +62,9 @@ test('the keyboard leads from the catalogue to a service and its operator', asyn
   await expect(page.getByRole('group').filter({ hasText: 'diff_text' }).first()).toContainText(
     'string required',
   )
-  await expect(page.getByRole('figure', { name: 'Uptime' })).toContainText('100%')
+  const uptime = page.getByRole('figure', { name: 'Uptime' })
+  await uptime.scrollIntoViewIfNeeded()
+  await expect(uptime).toContainText('100%')
   await page.getByRole('tab', { name: 'Bridge' }).press('End')
   await expect(page.getByRole('tabpanel', { name: 'curl' })).toContainText('/s/4/mcp')
   await expectUsable(page)

@@ -2,15 +2,8 @@
 
 import { type ReactNode, type SubmitEvent, useState } from 'react'
 import { SelectField, TextArea, TextField } from '../_ui/field.tsx'
-import {
-  fromText,
-  type Parameter,
-  parametersOf,
-  type Reading,
-  readJson,
-  toText,
-  valueLabel,
-} from './parameters.ts'
+import { fromText, type Reading, readJson, toText, valueLabel } from './field-text.ts'
+import type { Parameter } from './parameters.ts'
 
 function ParameterField({
   parameter,
@@ -61,15 +54,15 @@ function readObject(text: string): Reading {
 }
 
 interface Props {
-  schema: unknown
+  /** Without them, the arguments are written as JSON. */
+  parameters: Parameter[] | undefined
   onSubmit(args: Record<string, unknown>): void
   /** The submit button. */
   children: ReactNode
 }
 
-/** A form made from a tool's input schema. Fields are named by position, since a seller's names could be anything. */
-export function ArgumentsForm({ schema, onSubmit, children }: Props): ReactNode {
-  const parameters = parametersOf(schema)
+/** A tool's form. Fields are named by position, since a seller's names could be anything. */
+export function ArgumentsForm({ parameters, onSubmit, children }: Props): ReactNode {
   const [problems, setProblems] = useState<(string | undefined)[]>([])
 
   function submit(event: SubmitEvent<HTMLFormElement>): void {

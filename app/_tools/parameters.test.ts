@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { fromText, parametersOf, sampleArguments, toText, valueLabel } from './parameters.ts'
+import { fromText, toText, valueLabel } from './field-text.ts'
+import { parametersOf, sampleArguments } from './parameters.ts'
 
 const only = (field: unknown, required = true) =>
   parametersOf({ type: 'object', properties: { x: field }, required: required ? ['x'] : [] })?.[0] ??

@@ -1,7 +1,7 @@
 'use client'
 
 import dynamic from 'next/dynamic'
-import type { ReactNode } from 'react'
+import { type ReactNode, useCallback, useState } from 'react'
 
 export interface Series {
   label: string
@@ -15,12 +15,21 @@ export interface Series {
 
 const Plot = dynamic(async () => (await import('./plot.tsx')).Plot, { ssr: false })
 
-/** One series over time, in UTC. The chart library loads after the page, into space that is kept for it. */
+/** One series over time, in UTC. The chart library is most of a page's weight, so it loads when a chart nears the screen. */
 export function Chart(series: Series): ReactNode {
+  const [isNear, setNear] = useState(false)
+  const watch = useCallback((figure: HTMLElement) => {
+    const observer = new IntersectionObserver(
+      (entries) => entries.some(({ isIntersecting }) => isIntersecting) && setNear(true),
+      { rootMargin: '200px' },
+    )
+    observer.observe(figure)
+    return () => observer.disconnect()
+  }, [])
   return (
-    <figure aria-label={series.label} className="h-44 min-w-0 text-xs">
+    <figure ref={watch} aria-label={series.label} className="h-44 min-w-0 text-xs">
       {series.points.some((point) => (series.kind === 'bars' ? point.value : point.value !== null)) ? (
-        <Plot {...series} />
+        isNear && <Plot {...series} />
       ) : (
         <p className="grid h-full place-items-center rounded-lg border border-dashed text-[13px] text-muted">
           Nothing to chart yet.

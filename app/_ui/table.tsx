@@ -17,7 +17,7 @@ interface Props<Row> {
   columns: Column<Row>[]
   rows: readonly Row[]
   rowKey(row: Row): Key
-  empty: ReactNode
+  empty?: ReactNode
 }
 
 function cellClass({ end, wide }: { end?: boolean; wide?: boolean }): string {

@@ -17,8 +17,8 @@ function fromNow(date: Date): string {
 
 /** "3 hours ago" or "in 2 days", with the exact time on hover. */
 export function Time({ value }: { value: Date }): ReactNode {
-  // A contract's uint48 of seconds reaches past the last date that JavaScript has.
-  if (Number.isNaN(value.getTime())) return 'never'
+  // A contract says "never" with its largest number, which may be past the last date that JavaScript has.
+  if (!(value.getUTCFullYear() <= 9999)) return 'never'
   return (
     <time dateTime={value.toISOString()} title={value.toUTCString()} suppressHydrationWarning>
       {fromNow(value)}

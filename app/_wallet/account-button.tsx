@@ -5,11 +5,13 @@ import dynamic from 'next/dynamic'
 import { type ReactNode, useState } from 'react'
 import { useSite } from '../_shell/site.tsx'
 import { Button } from '../_ui/button.tsx'
+import { Scrim } from '../_ui/dialog.tsx'
 import { shorten } from '../_ui/hash.tsx'
 import { SignInButton } from './sign-in-button.tsx'
 
 const AccountDialog = dynamic(async () => (await import('./account-dialog.tsx')).AccountDialog, {
   ssr: false,
+  loading: Scrim,
 })
 
 export function AccountButton(): ReactNode {

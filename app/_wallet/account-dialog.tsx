@@ -6,10 +6,10 @@ import * as Amount from '../../sdk/protocol/Amount.ts'
 import { useSite } from '../_shell/site.tsx'
 import { useTRPC } from '../_trpc/browser.tsx'
 import { Button } from '../_ui/button.tsx'
-import { Dialog } from '../_ui/dialog.tsx'
 import { Facts } from '../_ui/facts.tsx'
 import { Hash } from '../_ui/hash.tsx'
 import { Loaded } from '../_ui/loaded.tsx'
+import { Modal } from '../_ui/modal.tsx'
 import { FaucetButton } from './failure-notice.tsx'
 import { chainOf } from './network.ts'
 
@@ -23,7 +23,7 @@ export function AccountDialog({ user, onClose }: { user: Address; onClose(): voi
   const { deployment, local } = useSite()
   const balance = useQuery(useTRPC().wallet.balance.queryOptions())
   return (
-    <Dialog title="Your wallet" description="Farebox never holds its key." onClose={onClose}>
+    <Modal title="Your wallet" description="Farebox never holds its key." onClose={onClose}>
       <Loaded query={balance}>
         {(units) => (
           <Facts
@@ -41,6 +41,6 @@ export function AccountDialog({ user, onClose }: { user: Address; onClose(): voi
           Sign out
         </Button>
       </div>
-    </Dialog>
+    </Modal>
   )
 }

@@ -6,7 +6,8 @@ import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Site } from '../_shell/site.tsx'
 import { rpc } from '../_trpc/browser.tsx'
 import { openWallet, type Wallet } from './connection.ts'
-import { Failure, stillPending } from './failure.ts'
+import { explain, stillPending } from './explain.ts'
+import { Failure } from './failure.ts'
 import { facilitatorUrl } from './network.ts'
 import type { Tools } from './steps.ts'
 import type { Plan } from './transaction.tsx'
@@ -80,19 +81,24 @@ export async function awaitIndex(): Promise<void> {
   await rpc.wallet.awaitIndex.query().catch(() => undefined)
 }
 
-/** Runs a plan from a step on, reporting each change. */
+/** Runs a plan from a step on, reporting each change. What goes wrong is thrown as a `Failure`. */
 export async function runPlan(
   site: Site,
-  plan: Plan,
-  from: number,
-  report: (progress: Progress) => void,
+  plan: Pick<Plan, 'steps' | 'needs' | 'done'>,
+  from = 0,
+  report?: (progress: Progress) => void,
 ): Promise<void> {
   let done = from
-  const tools = toolsFor(site, await openWallet(site), (sent) => report({ done, sent }))
-  if (plan.needs && done === 0) await requireFunds(tools, plan.needs)
-  for (const step of plan.steps.slice(done)) {
-    await step.run(tools)
-    report({ done: ++done })
+  try {
+    const tools = toolsFor(site, await openWallet(site), (sent) => report?.({ done, sent }))
+    if (plan.needs && done === 0) await requireFunds(tools, plan.needs)
+    for (const step of plan.steps.slice(done)) {
+      await step.run(tools)
+      done++
+      report?.({ done })
+    }
+  } catch (error) {
+    throw explain(error)
   }
   if (plan.done) await awaitIndex()
 }

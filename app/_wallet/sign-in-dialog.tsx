@@ -7,10 +7,11 @@ import { type ReactNode, useState } from 'react'
 import type { Connector } from 'wagmi'
 import { useSite } from '../_shell/site.tsx'
 import { rpc } from '../_trpc/browser.tsx'
-import { Dialog } from '../_ui/dialog.tsx'
+import { Modal } from '../_ui/modal.tsx'
 import { Notice } from '../_ui/notice.tsx'
 import { connectors, connectWallet, demoWallet, type Wallet } from './connection.ts'
-import { explain, Failure } from './failure.ts'
+import { explain } from './explain.ts'
+import { Failure } from './failure.ts'
 import { FailureNotice } from './failure-notice.tsx'
 import { drawTestMoney } from './faucet.ts'
 
@@ -71,7 +72,7 @@ export function SignInDialog({ onClose }: { onClose(): void }): ReactNode {
   const chosen = attempt.isPending || attempt.isSuccess ? attempt.variables.name : undefined
 
   return (
-    <Dialog
+    <Modal
       title="Sign in"
       description="Your wallet signs one message. It costs nothing and moves no money."
       onClose={onClose}
@@ -116,6 +117,6 @@ export function SignInDialog({ onClose }: { onClose(): void }): ReactNode {
         </Notice>
       )}
       {attempt.error && <FailureNotice failure={explain(attempt.error)} />}
-    </Dialog>
+    </Modal>
   )
 }

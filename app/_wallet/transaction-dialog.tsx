@@ -1,14 +1,14 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query'
 import { Circle, CircleCheck, LoaderCircle } from 'lucide-react'
 import { useRouter } from 'next/navigation'
-import { type ReactNode, useEffect, useRef, useState } from 'react'
+import { type ReactNode, use, useEffect, useRef, useState } from 'react'
 import { useSite } from '../_shell/site.tsx'
 import { Button } from '../_ui/button.tsx'
-import { Dialog } from '../_ui/dialog.tsx'
 import { Facts } from '../_ui/facts.tsx'
 import { Hash } from '../_ui/hash.tsx'
+import { Modal } from '../_ui/modal.tsx'
 import { Notice } from '../_ui/notice.tsx'
-import { explain } from './failure.ts'
+import type { Failure } from './failure.ts'
 import { FailureNotice } from './failure-notice.tsx'
 import { type Progress, runPlan } from './run-plan.ts'
 import type { Ending, Plan } from './transaction.tsx'
@@ -49,17 +49,18 @@ function Steps({ plan, progress, running }: { plan: Plan; progress: Progress; ru
 }
 
 export function TransactionDialog({
-  plan,
+  coming,
   onClose,
 }: {
-  plan: Plan
+  coming: Promise<Plan>
   onClose(ending: Ending): void
 }): ReactNode {
+  const plan = use(coming)
   const site = useSite()
   const router = useRouter()
   const queries = useQueryClient()
   const [progress, setProgress] = useState<Progress>({ done: 0 })
-  const run = useMutation({
+  const run = useMutation<void, Failure>({
     mutationFn: () => runPlan(site, plan, progress.done, setProgress),
     async onSettled(_, error) {
       router.refresh()
@@ -67,7 +68,7 @@ export function TransactionDialog({
       if (!error && !plan.done) onClose('done')
     },
   })
-  const failure = run.error && explain(run.error)
+  const failure = run.error
   const isOver = run.isSuccess || failure?.remedy === 'wait'
   const close = (): void => onClose(run.isSuccess ? 'done' : isOver ? 'pending' : 'cancelled')
 
@@ -78,7 +79,7 @@ export function TransactionDialog({
   }, [run.isSuccess, run.isError])
 
   return (
-    <Dialog title={plan.title} description={plan.description} onClose={run.isPending ? undefined : close}>
+    <Modal title={plan.title} description={plan.description} onClose={run.isPending ? undefined : close}>
       <Facts facts={plan.facts} />
       {plan.warning && !run.isSuccess && <Notice tone="warn">{plan.warning}</Notice>}
       <Steps plan={plan} progress={progress} running={run.isPending} />
@@ -99,6 +100,6 @@ export function TransactionDialog({
           {run.isSuccess ? 'Done' : isOver ? 'Close' : run.isError ? 'Try again' : plan.confirm}
         </Button>
       </div>
-    </Dialog>
+    </Modal>
   )
 }

@@ -2,6 +2,7 @@
 
 import dynamic from 'next/dynamic'
 import { createContext, type ReactNode, use, useState } from 'react'
+import { Scrim } from '../_ui/dialog.tsx'
 import type { Step } from './steps.ts'
 
 /** What a person is about to do. They read it before their wallet opens. */
@@ -23,16 +24,17 @@ export type Ending = 'done' | 'cancelled' | 'pending'
 
 interface Pending {
   id: string
-  plan: Plan
+  plan: Promise<Plan>
   finish(ending: Ending): void
 }
 
-export type Transact = (plan: Plan) => Promise<Ending>
+export type Transact = (plan: Plan | Promise<Plan>) => Promise<Ending>
 
 const TransactionContext = createContext<Transact | undefined>(undefined)
 
 const TransactionDialog = dynamic(async () => (await import('./transaction-dialog.tsx')).TransactionDialog, {
   ssr: false,
+  loading: Scrim,
 })
 
 /** The dialog lives above the page, so it outlasts the row or form that its transaction removes. */
@@ -40,8 +42,8 @@ export function TransactionProvider({ children }: { children: ReactNode }): Reac
   const [queue, setQueue] = useState<Pending[]>([])
   const [pending] = queue
 
-  function transact(plan: Plan): Promise<Ending> {
-    const id = crypto.randomUUID()
+  function transact(given: Plan | Promise<Plan>): Promise<Ending> {
+    const [id, plan] = [crypto.randomUUID(), Promise.resolve(given)]
     return new Promise<Ending>((finish) => setQueue((all) => [...all, { id, plan, finish }])).finally(() =>
       setQueue((all) => all.filter((each) => each.id !== id)),
     )
@@ -50,7 +52,7 @@ export function TransactionProvider({ children }: { children: ReactNode }): Reac
   return (
     <TransactionContext value={transact}>
       {children}
-      {pending && <TransactionDialog key={pending.id} plan={pending.plan} onClose={pending.finish} />}
+      {pending && <TransactionDialog key={pending.id} coming={pending.plan} onClose={pending.finish} />}
     </TransactionContext>
   )
 }
@@ -60,4 +62,18 @@ export function useTransaction(): Transact {
   const transact = use(TransactionContext)
   if (!transact) throw new Error('useTransaction needs a TransactionProvider above it.')
   return transact
+}
+
+/**
+ * As `useTransaction`, for a module of plans. They hold chain code, which a page can do without until then.
+ *
+ * @example
+ * const transact = usePlans(() => import('./plans.tsx'))
+ * transact(({ claimPlan }) => claimPlan(position))
+ */
+export function usePlans<Plans>(
+  load: () => Promise<Plans>,
+): (choose: (plans: Plans) => Plan) => Promise<Ending> {
+  const transact = useTransaction()
+  return (choose) => transact(load().then(choose))
 }

@@ -3,13 +3,14 @@
 import { Upload } from 'lucide-react'
 import { type ReactNode, useRef } from 'react'
 import { Button } from '../_ui/button.tsx'
+import { textOf } from '../_ui/file-text.ts'
 
 const mostBytes = 2_000_000
 
-/** Windows PowerShell saves text as UTF-16. */
 async function readText(file: File): Promise<string> {
-  const bytes = new Uint8Array(await file.slice(0, mostBytes).arrayBuffer())
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes)
+  let text = ''
+  for await (const piece of textOf(file.slice(0, mostBytes).stream())) text += piece
+  return text
 }
 
 export function FileButton({

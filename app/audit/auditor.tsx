@@ -1,38 +1,40 @@
 'use client'
 
 import { ScrollText } from 'lucide-react'
+import dynamic from 'next/dynamic'
 import Link from 'next/link'
-import { useSearchParams } from 'next/navigation'
+import { useRouter } from 'next/navigation'
 import { type ReactNode, useState } from 'react'
-import { esploraHeaders } from '../../sdk/client/block-headers.ts'
-import * as Envelope from '../../sdk/protocol/Envelope.ts'
 import { useSite } from '../_shell/site.tsx'
+import { Button } from '../_ui/button.tsx'
 import { Card } from '../_ui/card.tsx'
 import { Empty } from '../_ui/empty.tsx'
 import { SelectField, TextField } from '../_ui/field.tsx'
 import { plural } from '../_ui/figures.ts'
 import { shorten } from '../_ui/hash.tsx'
 import { Loaded, ShowMore, Skeleton } from '../_ui/loaded.tsx'
-import { fetchNode } from '../delegations/delivery.ts'
 import { FileDrop } from '../delegations/file-drop.tsx'
-import { Kept } from '../delegations/kept.tsx'
+import { titleOf } from '../delegations/grant.ts'
+import { useGrants } from '../delegations/listing.ts'
 import { Problem } from '../delegations/problem.tsx'
-import { useGrants } from '../delegations/queries.ts'
 import { useRelays } from '../delegations/relays-field.tsx'
-import { titleOf } from '../delegations/standing.tsx'
 import { Findings } from './findings.tsx'
-import { FromNodes } from './from-nodes.tsx'
-import { fileSources } from './sources.ts'
+import type { Job } from './job.worker.ts'
 import { Timeline } from './timeline.tsx'
-import { type Job, useVerifying } from './verifying.ts'
+import { useVerifying } from './verifying.ts'
+
+const FromNodes = dynamic(async () => (await import('./from-nodes.tsx')).FromNodes, {
+  ssr: false,
+  loading: Skeleton,
+})
 
 interface Props {
   onJob(job: Job): void
 }
 
-function UnderGrant({ onJob }: Props): ReactNode {
+function UnderGrant({ asked, onJob }: Props & { asked: string | undefined }): ReactNode {
   const query = useGrants()
-  const asked = Envelope.hash.safeParse(useSearchParams().get('grant')?.replace(/^0x/, '')).data
+  const router = useRouter()
   const id = asked ?? query.data?.[0]?.id
   return (
     <Card title="Calls under a grant" description="From the nodes that served them.">
@@ -51,7 +53,7 @@ function UnderGrant({ onJob }: Props): ReactNode {
               <SelectField
                 label="Delegation"
                 value={id}
-                onChange={({ target }) => history.replaceState(null, '', `?grant=${target.value}`)}
+                onChange={({ target }) => router.replace(`?grant=${target.value}`, { scroll: false })}
               >
                 {!grants.some((grant) => grant.id === id) && <option value={id}>{shorten(id)}</option>}
                 {grants.map((grant) => (
@@ -64,7 +66,7 @@ function UnderGrant({ onJob }: Props): ReactNode {
           }
         </Loaded>
         <ShowMore query={query} />
-        {id && <Kept id={id}>{(grant) => <FromNodes key={id} grant={grant} onJob={onJob} />}</Kept>}
+        {id && <FromNodes id={id} onJob={onJob} />}
       </div>
     </Card>
   )
@@ -76,12 +78,11 @@ function FromFile({ onJob }: Props): ReactNode {
   const [esplora, setEsplora] = useState('')
 
   function verify(files: File[]): void {
-    const url = esplora.trim()
     onJob({
       title: files.length > 1 ? plural(files.length, 'file') : (files[0]?.name ?? ''),
-      sources: fileSources(files),
+      files,
       relays: relays.urls ?? [],
-      headers: url ? esploraHeaders((to, init) => fetchNode(site, String(to), init ?? {}), url) : undefined,
+      esplora: esplora.trim(),
     })
   }
 
@@ -112,12 +113,12 @@ function FromFile({ onJob }: Props): ReactNode {
   )
 }
 
-export function Auditor(): ReactNode {
-  const { start, title, progress, trail, error } = useVerifying()
+export function Auditor({ grant }: { grant: string | undefined }): ReactNode {
+  const { start, stop, title, progress, trail, error } = useVerifying()
   return (
     <>
       <div className="grid grid-cols-1 gap-4 lg:grid-cols-2">
-        <UnderGrant onJob={start} />
+        <UnderGrant asked={grant} onJob={start} />
         <FromFile onJob={start} />
       </div>
       <Problem error={error} />
@@ -126,6 +127,13 @@ export function Auditor(): ReactNode {
         title="Timeline"
         description={
           progress === undefined ? title : `Verifying ${title}: ${plural(progress, 'record')} so far`
+        }
+        action={
+          progress !== undefined && (
+            <Button small onClick={stop}>
+              Stop
+            </Button>
+          )
         }
         flush
       >

@@ -1,5 +1,4 @@
 import type { ReactNode } from 'react'
-import * as Audit from '../../sdk/protocol/Audit.ts'
 import { count, plural } from '../_ui/figures.ts'
 import { Notice } from '../_ui/notice.tsx'
 import { Stat, Stats } from '../_ui/stats.tsx'
@@ -18,7 +17,11 @@ function Lines({ lines }: { lines: string[] }): ReactNode {
 }
 
 /** The verdict on a whole trail. It is green only when every source was read and every check was made. */
-export function Findings({ trail: { report, faults, unread, unchecked } }: { trail: Trail }): ReactNode {
+export function Findings({
+  trail: { report, notes, faults, unread, unchecked },
+}: {
+  trail: Trail
+}): ReactNode {
   const listed = faults
     .slice(0, mostListed)
     .map(({ place, message, code }) => `${place}: ${message} (${code})`)
@@ -61,7 +64,7 @@ export function Findings({ trail: { report, faults, unread, unchecked } }: { tra
               : 'The signatures hold, and no call is on record'
           }
         >
-          <Lines lines={Audit.notes(report)} />
+          <Lines lines={notes} />
         </Notice>
       )}
       {report.delegations > 0 && (

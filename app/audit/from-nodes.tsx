@@ -1,5 +1,3 @@
-'use client'
-
 import { useMutation } from '@tanstack/react-query'
 import Link from 'next/link'
 import { type ReactNode, useRef, useState } from 'react'
@@ -7,6 +5,7 @@ import * as AuditRequest from '../../sdk/protocol/AuditRequest.ts'
 import * as Bip322 from '../../sdk/protocol/Bip322.ts'
 import { portable } from '../../sdk/protocol/Crypto.ts'
 import * as DelegationChain from '../../sdk/protocol/DelegationChain.ts'
+import * as Service from '../../sdk/protocol/Service.ts'
 import { useSite } from '../_shell/site.tsx'
 import { Button } from '../_ui/button.tsx'
 import { Dialog } from '../_ui/dialog.tsx'
@@ -14,14 +13,12 @@ import { plural } from '../_ui/figures.ts'
 import { Snippet } from '../_ui/snippet.tsx'
 import { Failure } from '../_wallet/failure.ts'
 import { serversOf } from '../delegations/delivery.ts'
+import { type Grant, titleOf } from '../delegations/grant.ts'
+import { Kept } from '../delegations/kept.tsx'
 import { Problem } from '../delegations/problem.tsx'
 import { relaysOf, useMoney } from '../delegations/queries.ts'
-import type { Grant } from '../delegations/shelf.ts'
 import { SignaturePad } from '../delegations/signing/signature-pad.tsx'
-import { titleOf } from '../delegations/standing.tsx'
-import { auditUrls, nodeSource } from './sources.ts'
-import type { Source } from './trail.ts'
-import type { Job } from './verifying.ts'
+import type { Job } from './job.worker.ts'
 
 interface Question {
   text: string
@@ -54,17 +51,13 @@ function PrincipalDialog({ address, question }: { address: string; question: Que
   )
 }
 
-/** The kept copy comes first, so the grant and its revocation show even when no node has a record. */
-function ownCopy({ chain }: Grant): Source {
-  return {
-    name: 'Your copy',
-    async *entries() {
-      yield { value: DelegationChain.toWire(chain), line: 1 }
-    },
-  }
+/** One for each node, as a node may serve many endpoints. */
+function auditUrls(endpoints: readonly string[]): string[] {
+  const usable = endpoints.filter((endpoint) => URL.canParse(endpoint))
+  return [...new Set(usable.map((endpoint) => Service.route(endpoint, 'audit')))]
 }
 
-export function FromNodes({ grant, onJob }: { grant: Grant; onJob(job: Job): void }): ReactNode {
+function Fetching({ grant, onJob }: { grant: Grant; onJob(job: Job): void }): ReactNode {
   const site = useSite()
   const { principal, scopes } = grant.chain.leaf
   const paidAt = useMoney(grant).data?.endpoints ?? []
@@ -75,10 +68,7 @@ export function FromNodes({ grant, onJob }: { grant: Grant; onJob(job: Job): voi
   async function signerFor(
     role: keyof typeof urls,
   ): Promise<Parameters<typeof AuditRequest.authorization>[1]> {
-    if (role === 'payer') {
-      const wallet = await (await import('../_wallet/connection.ts')).openWallet(site)
-      return { address: wallet.account.address, sign: (message) => wallet.signMessage({ message }) }
-    }
+    if (role === 'payer') return (await import('../_wallet/message-signer.ts')).messageSigner(site)
     const sign = (text: string): Promise<string> =>
       new Promise<string | undefined>((answer) => setQuestion({ text, answer })).then((signature) => {
         setQuestion(undefined)
@@ -91,21 +81,24 @@ export function FromNodes({ grant, onJob }: { grant: Grant; onJob(job: Job): voi
   const fetching = useMutation({
     async mutationFn(role: keyof typeof urls) {
       const signer = await signerFor(role)
-      const sources = [ownCopy(grant)]
+      const nodes = []
       for (const url of urls[role]) {
         const key = `${signer.address} ${url}`
         // One that is good for another minute saves a prompt.
         const isFresh = AuditRequest.parse(proofs.current.get(key), Date.now() + 60_000)
         const proof = (isFresh && proofs.current.get(key)) || (await AuditRequest.authorization(url, signer))
         proofs.current.set(key, proof)
-        sources.push(nodeSource(site, grant.id, url, proof))
+        nodes.push({ url, authorization: proof })
       }
       onJob({
         title: titleOf(grant),
-        isHistory: true,
-        sources,
         relays: relaysOf(site, [grant]),
-        revocation: grant.revocation,
+        history: {
+          id: grant.id,
+          chain: DelegationChain.toWire(grant.chain),
+          revocation: grant.revocation,
+          nodes,
+        },
       })
     },
   })
@@ -137,4 +130,8 @@ export function FromNodes({ grant, onJob }: { grant: Grant; onJob(job: Job): voi
       {question && <PrincipalDialog address={principal} question={question} />}
     </>
   )
+}
+
+export function FromNodes({ id, onJob }: { id: string; onJob(job: Job): void }): ReactNode {
+  return <Kept id={id}>{(grant) => <Fetching key={id} grant={grant} onJob={onJob} />}</Kept>
 }

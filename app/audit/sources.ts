@@ -1,8 +1,6 @@
 import * as z from 'zod'
 import type { Entry } from '../../sdk/protocol/JsonStream.ts'
-import * as Service from '../../sdk/protocol/Service.ts'
-import type { Site } from '../_shell/site.tsx'
-import { fetchNode } from '../delegations/delivery.ts'
+import { fetchNode, type Reach } from '../delegations/delivery.ts'
 import { objectsIn } from '../delegations/files.ts'
 import type { Source } from './trail.ts'
 
@@ -14,12 +12,6 @@ export function fileSources(files: readonly File[]): Source[] {
   return files
     .toSorted((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name, 'en', { numeric: true }))
     .map((file) => ({ name: file.name, entries: () => objectsIn(file.stream()) }))
-}
-
-/** One for each node, as a node may serve many endpoints. */
-export function auditUrls(endpoints: readonly string[]): string[] {
-  const usable = endpoints.filter((endpoint) => URL.canParse(endpoint))
-  return [...new Set(usable.map((endpoint) => Service.route(endpoint, 'audit')))]
 }
 
 const link = z.object({ id: z.string() })
@@ -44,7 +36,7 @@ export async function* under(id: string, entries: AsyncIterable<Entry>): AsyncGe
 
 const longestExportMs = 120_000
 
-async function* nodeEntries(site: Site, url: string, authorization: string): AsyncGenerator<Entry> {
+async function* nodeEntries(site: Reach, url: string, authorization: string): AsyncGenerator<Entry> {
   const signal = AbortSignal.timeout(longestExportMs)
   const response = await fetchNode(site, url, { headers: { authorization }, signal })
   if (response.status === 401)
@@ -59,6 +51,16 @@ async function* nodeEntries(site: Site, url: string, authorization: string): Asy
   yield* objectsIn(response.body.pipeThrough(opening))
 }
 
-export function nodeSource(site: Site, id: string, url: string, authorization: string): Source {
+export function nodeSource(site: Reach, id: string, url: string, authorization: string): Source {
   return { name: new URL(url).host, entries: () => under(id, nodeEntries(site, url, authorization)) }
+}
+
+/** The kept copy comes first, so the grant and its revocation show even when no node has a record. */
+export function ownCopy(chain: unknown): Source {
+  return {
+    name: 'Your copy',
+    async *entries() {
+      yield { value: chain, line: 1 }
+    },
+  }
 }

@@ -17,7 +17,7 @@ import { Notice } from '../_ui/notice.tsx'
 import { CallLinks } from './call-links.tsx'
 import type { Call } from './happening.ts'
 import { isOnChain, settlementOf } from './settlement.ts'
-import { mostEvents, type Trail, type TrailEvent } from './trail.ts'
+import type { Trail, TrailEvent } from './trail.ts'
 
 const pageSize = 50
 const rowClass = 'flex items-start gap-3 px-4 py-3 sm:px-5'
@@ -196,8 +196,8 @@ export function Timeline({ trail: { events, omitted, unchecked } }: { trail: Tra
       />
       {omitted > 0 && (
         <p className="border-t p-3 text-center text-muted text-xs">
-          It lists the latest {count(mostEvents)}. {plural(omitted, 'earlier record')} went through the same
-          checks.
+          It lists the latest {count(events.length)}. {plural(omitted, 'earlier record')} went through the
+          same checks.
         </p>
       )}
     </>

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
 import * as Anchor from '../../sdk/protocol/Anchor.ts'
 import * as JsonStream from '../../sdk/protocol/JsonStream.ts'
-import { grant, type TestGrant } from '../../test/delegation.ts'
+import { crypto, grant, type TestGrant } from '../../test/delegation.ts'
 import { under } from './sources.ts'
 import { mostEvents, type TrailOptions, verifyTrail } from './trail.ts'
 
@@ -10,7 +10,7 @@ const granted = grant()
 const grantRecord = ({ wire }: TestGrant) => ({ v: 1, type: 'grant', ...wire })
 const source = (text: string, name = 'log') => ({ name, entries: () => JsonStream.objects([text]) })
 const lines = (...values: unknown[]) => values.map((value) => JSON.stringify(value)).join('\n')
-const clear: TrailOptions = { revocations: async () => ({ found: [] }) }
+const clear: TrailOptions = { crypto, revocations: async () => ({ found: [] }) }
 
 function call(tool: string, by = granted, signedAt?: number) {
   const invocation = { server: 'https://a.example/mcp', tool, arguments: {} }
@@ -50,7 +50,7 @@ test('a revocation condemns only the calls after it', async () => {
   const now = Date.now()
   const text = lines(grantRecord(granted), call('before', granted, now), call('after', granted, now + 2000))
   const found = [granted.revoke(undefined, now + 1000)]
-  const { events } = await verifyTrail([source(text)], { revocations: async () => ({ found }) })
+  const { events } = await verifyTrail([source(text)], { crypto, revocations: async () => ({ found }) })
   expect(events).toMatchObject([
     { tool: 'after', verdict: { code: 'E_REVOKED' } },
     { type: 'revocation', verdict: undefined },
@@ -62,8 +62,13 @@ test('a revocation condemns only the calls after it', async () => {
 test('a revoked delegation with no call fails as a file, and has a clean history', async () => {
   const found = [granted.revoke()]
   const faultsOf = async (isHistory: boolean) =>
-    (await verifyTrail([source(lines(granted.wire))], { revocations: async () => ({ found }), isHistory }))
-      .faults
+    (
+      await verifyTrail([source(lines(granted.wire))], {
+        crypto,
+        revocations: async () => ({ found }),
+        isHistory,
+      })
+    ).faults
   expect([await faultsOf(false), await faultsOf(true)]).toMatchObject([[{ code: 'E_REVOKED' }], []])
 })
 

@@ -1,6 +1,5 @@
 import * as Anchor from '../../sdk/protocol/Anchor.ts'
 import * as Audit from '../../sdk/protocol/Audit.ts'
-import { portable } from '../../sdk/protocol/Crypto.ts'
 import type { DelegationChain } from '../../sdk/protocol/DelegationChain.ts'
 import type { Entry } from '../../sdk/protocol/JsonStream.ts'
 import type { Code } from '../../sdk/protocol/Refusal.ts'
@@ -29,6 +28,8 @@ export type TrailEvent = Happening & {
 
 export interface Trail {
   report: Audit.Report
+  /** What a report that holds leaves open. */
+  notes: string[]
   /** The latest, newest first. */
   events: TrailEvent[]
   /** How many earlier ones were verified but are not kept. */
@@ -40,16 +41,15 @@ export interface Trail {
   unread: { name: string; cause: string }[]
 }
 
-export interface TrailOptions extends Pick<Audit.Options, 'revocations' | 'headers'> {
+export interface TrailOptions extends Pick<Audit.Options, 'crypto' | 'revocations' | 'headers'> {
   /** Asks only what was done. Without it, a delegation with no call must be in force now, as for a file. */
   isHistory?: boolean
-  signal?: AbortSignal
   onProgress?(records: number): void
 }
 
 export const mostEvents = 5000
 const notInForce: Code[] = ['E_REVOKED', 'E_EXPIRED', 'E_NOT_YET_VALID']
-const longestStretchMs = 50
+const recordsPerReport = 100
 
 function newestFirst(a: TrailEvent, b: TrailEvent): number {
   return b.at - a.at || b.ordinal - a.ordinal
@@ -57,13 +57,13 @@ function newestFirst(a: TrailEvent, b: TrailEvent): number {
 
 /** Verifies the sources as one log, with the auditor that `farebox verify` runs, and lays it out in time. */
 export async function verifyTrail(sources: readonly Source[], options: TrailOptions): Promise<Trail> {
-  const { headers, isHistory, signal, onProgress } = options
+  const { crypto, headers, isHistory, onProgress } = options
   // Many records may share a line, so the auditor is given each one's ordinal in place of it.
   const lines: number[] = []
   const starts: { name: string; ordinal: number }[] = []
   const roots = new Map<string, string>()
   const shown = new Set<string>()
-  const trail: Omit<Trail, 'report' | 'faults'> = { events: [], omitted: 0, unread: [] }
+  const trail: Omit<Trail, 'report' | 'notes' | 'faults'> = { events: [], omitted: 0, unread: [] }
 
   let sawCall = false
 
@@ -82,7 +82,6 @@ export async function verifyTrail(sources: readonly Source[], options: TrailOpti
   }
 
   async function* entries(): AsyncGenerator<Entry> {
-    let restedAt = Date.now()
     for (const { name, entries } of sources) {
       starts.push({ name, ordinal: lines.length })
       try {
@@ -90,15 +89,9 @@ export async function verifyTrail(sources: readonly Source[], options: TrailOpti
           lines.push(line)
           note(happeningOf(value))
           yield { value, line: lines.length - 1 }
-          if (Date.now() - restedAt < longestStretchMs) continue
-          // Signatures are checked on the page's own thread, which must get to draw.
-          onProgress?.(lines.length)
-          await yieldToPage()
-          signal?.throwIfAborted()
-          restedAt = Date.now()
+          if (lines.length % recordsPerReport === 0) onProgress?.(lines.length)
         }
       } catch (error) {
-        signal?.throwIfAborted()
         trail.unread.push({ name, cause: sentenceOf(error) })
       }
     }
@@ -115,7 +108,7 @@ export async function verifyTrail(sources: readonly Source[], options: TrailOpti
     return { found }
   }
 
-  const report = await Audit.verify(entries(), { crypto: portable, revocations, headers, asOfSignedAt: true })
+  const report = await Audit.verify(entries(), { crypto, revocations, headers, asOfSignedAt: true })
   trim()
   const excused = isHistory && !sawCall ? report.failures.filter(({ code }) => notInForce.includes(code)) : []
   report.failed -= excused.length
@@ -134,14 +127,5 @@ export async function verifyTrail(sources: readonly Source[], options: TrailOpti
     const { name } = starts.findLast((start) => start.ordinal <= ordinal) ?? {}
     return { code, message, place: `${name}, line ${lines[ordinal] ?? 1}` }
   })
-  return { ...trail, report, faults }
-}
-
-/** A timer would be held back to once a second in a tab that is out of sight. */
-function yieldToPage(): Promise<void> {
-  const { port1, port2 } = new MessageChannel()
-  return new Promise((resolve) => {
-    port1.onmessage = () => resolve(port1.close())
-    port2.postMessage(undefined)
-  })
+  return { ...trail, report, notes: Audit.notes(report), faults }
 }

@@ -1,21 +1,13 @@
 import { useMutation } from '@tanstack/react-query'
+import { proxy, wrap } from 'comlink'
 import { useEffect, useRef, useState } from 'react'
-import type { Revocation } from '../../sdk/protocol/Revocation.ts'
-import { findRevocations, uncheckedRefusal } from '../../sdk/relays/lookup.ts'
 import { useSite } from '../_shell/site.tsx'
-import { relaysAt } from '../delegations/delivery.ts'
-import { type Source, type Trail, type TrailOptions, verifyTrail } from './trail.ts'
+import type { Job, RunJob } from './job.worker.ts'
+import type { Trail } from './trail.ts'
 
-export interface Job extends Pick<TrailOptions, 'headers' | 'isHistory'> {
-  title: string
-  sources: Source[]
-  relays: string[]
-  /** One that is known here, whether or not a relay has it. */
-  revocation?: Revocation
-}
-
-export interface Verifying {
+interface Verifying {
   start(job: Job): void
+  stop(): void
   title: string | undefined
   /** How many records have been read, while it runs. */
   progress: number | undefined
@@ -23,35 +15,31 @@ export interface Verifying {
   error: Error | null
 }
 
-/** Runs one audit at a time. A new one, or leaving the page, stops the one before. */
+/** Runs one audit at a time, off the page's thread. A new one, or leaving the page, stops the one before. */
 export function useVerifying(): Verifying {
-  const site = useSite()
+  const { local } = useSite()
   const [records, setRecords] = useState(0)
-  const running = useRef<AbortController>(undefined)
-  useEffect(() => () => running.current?.abort(), [])
+  const running = useRef<Worker>(undefined)
+  useEffect(() => () => running.current?.terminate(), [])
   const run = useMutation({
     networkMode: 'always',
-    mutationFn({ sources, relays, revocation, headers, isHistory }: Job) {
-      running.current?.abort()
-      running.current = new AbortController()
+    mutationFn(job: Job) {
+      running.current?.terminate()
+      const worker = new Worker(new URL('./job.worker.ts', import.meta.url), { type: 'module' })
+      running.current = worker
       setRecords(0)
-      return verifyTrail(sources, {
-        headers,
-        isHistory,
-        signal: running.current.signal,
-        onProgress: setRecords,
-        async revocations(chain) {
-          const { revocations, complete, readings } = await findRevocations(relaysAt(site, relays), [chain])
-          return {
-            found: [...revocations, ...(revocation ? [revocation] : [])],
-            unchecked: complete ? undefined : uncheckedRefusal(readings),
-          }
-        },
-      })
+      return new Promise<Trail>((resolve, reject) => {
+        worker.onerror = () => reject(new Error('The verifier could not be loaded. Reload the page.'))
+        wrap<RunJob>(worker)({ local }, job, proxy(setRecords)).then(resolve, reject)
+      }).finally(() => worker.terminate())
     },
   })
   return {
     start: run.mutate,
+    stop() {
+      running.current?.terminate()
+      run.reset()
+    },
     title: run.variables?.title,
     progress: run.isPending ? records : undefined,
     trail: run.data,

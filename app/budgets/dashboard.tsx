@@ -16,9 +16,8 @@ import { Hash } from '../_ui/hash.tsx'
 import { Loaded, ShowMore } from '../_ui/loaded.tsx'
 import { Stat, Stats } from '../_ui/stats.tsx'
 import { NameCell, Table } from '../_ui/table.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 import { KeyBudget } from './key-budget.tsx'
-import { fundPlan, withdrawPlan } from './plans.tsx'
 import { OpenSessions, PastSessions } from './sessions.tsx'
 
 /** Agents spend while the page is open. */
@@ -26,7 +25,7 @@ const live = { refetchInterval: 5000 }
 
 function Balances({ spending }: { spending: Spending | undefined }): ReactNode {
   const trpc = useTRPC()
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   const account = useQuery(trpc.budgets.account.queryOptions(undefined, live))
   const wallet = useQuery(trpc.wallet.balance.queryOptions(undefined, live))
   return (
@@ -49,7 +48,7 @@ function Balances({ spending }: { spending: Spending | undefined }): ReactNode {
                     ask={{
                       title: 'Add funds',
                       description: 'From your wallet to your smart account.',
-                      onAmount: (amount) => transact(fundPlan(address, amount)),
+                      onAmount: (amount) => transact(({ fundPlan }) => fundPlan(address, amount)),
                     }}
                   >
                     Add funds
@@ -61,7 +60,7 @@ function Balances({ spending }: { spending: Spending | undefined }): ReactNode {
                       title: 'Withdraw',
                       description: 'From your smart account to your wallet.',
                       most: balance,
-                      onAmount: (amount) => transact(withdrawPlan(address, amount)),
+                      onAmount: (amount) => transact(({ withdrawPlan }) => withdrawPlan(address, amount)),
                     }}
                   >
                     Withdraw

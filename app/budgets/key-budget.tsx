@@ -12,9 +12,9 @@ import { Button } from '../_ui/button.tsx'
 import { Dialog } from '../_ui/dialog.tsx'
 import { Hash, shorten } from '../_ui/hash.tsx'
 import { Meter } from '../_ui/meter.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
+import { limitFacts } from './limit-facts.tsx'
 import { LimitsForm } from './limits-form.tsx'
-import { editPlan, limitFacts, revokePlan, topUpPlan } from './plans.tsx'
 
 function Standing({
   budget: { revoked, expired, free, freeToday, balance, locked },
@@ -36,7 +36,7 @@ interface Props {
 }
 
 function Actions({ budget, onRevoke }: Props): ReactNode {
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   const router = useRouter()
   const [editing, setEditing] = useState(false)
 
@@ -45,7 +45,7 @@ function Actions({ budget, onRevoke }: Props): ReactNode {
     const id = budget.limits.delegationId?.slice(2)
     const grant = id && (await rpc.delegations.get.query({ id }).catch(() => null))
     if (grant && grant.key === budget.key && !grant.revocation) router.push(`/delegations/${id}?revoke`)
-    else await transact(revokePlan(budget))
+    else await transact(({ revokePlan }) => revokePlan(budget))
   }
 
   return (
@@ -56,7 +56,7 @@ function Actions({ budget, onRevoke }: Props): ReactNode {
         ask={{
           title: 'Top up',
           description: 'How much more may this key spend?',
-          onAmount: (amount) => transact(topUpPlan(budget, amount)),
+          onAmount: (amount) => transact(({ topUpPlan }) => topUpPlan(budget, amount)),
         }}
       >
         Top up
@@ -77,7 +77,7 @@ function Actions({ budget, onRevoke }: Props): ReactNode {
             initial={{ ...budget.limits, name: budget.name }}
             onSubmit={(choice) => {
               setEditing(false)
-              transact(editPlan(budget, choice))
+              transact(({ editPlan }) => editPlan(budget, choice))
             }}
           />
         </Dialog>

@@ -1,7 +1,7 @@
 'use client'
 
 import { type ReactNode, useState } from 'react'
-import * as Budgets from '../../sdk/chain/Budgets.ts'
+import type * as Budgets from '../../sdk/chain/Budgets.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import { ServicePicker } from '../_catalogue/service-picker.tsx'
 import { AmountField, type AmountInput, aboveZero, useAmount } from '../_ui/amount-field.tsx'
@@ -14,6 +14,7 @@ export const mostServices = 64
 
 export interface Choice {
   name: string
+  /** `expiresAt` may be Infinity. */
   limits: Budgets.Limits
 }
 
@@ -54,7 +55,7 @@ export function LimitsForm({ initial, onSubmit, blocker }: Props): ReactNode {
       budget: total,
       dailyCap: dailyCap.units ?? total,
       maxPrice: topPrice.units ?? total,
-      expiresAt: Math.min(expiresAt ?? Infinity, Budgets.never),
+      expiresAt: expiresAt ?? Infinity,
       services: services ?? [],
       delegationId: initial.delegationId,
     }

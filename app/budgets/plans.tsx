@@ -5,44 +5,14 @@ import * as Budgets from '../../sdk/chain/Budgets.ts'
 import * as Token from '../../sdk/chain/Token.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { KeyBudget } from '../../server/budgets/keys.ts'
-import { ServiceName } from '../_catalogue/service-picker.tsx'
 import { rpc } from '../_trpc/browser.tsx'
 import { plural } from '../_ui/figures.ts'
 import { Hash } from '../_ui/hash.tsx'
-import { Time } from '../_ui/time.tsx'
 import { payingStep, type Step, sendStep, sponsoredStep } from '../_wallet/steps.ts'
 import type { Plan } from '../_wallet/transaction.tsx'
 import { closeKeySessionsStep } from './closing.ts'
+import { limitFacts } from './limit-facts.tsx'
 import type { Choice } from './limits-form.tsx'
-
-const namedServices = 3
-
-function Services({ ids }: { ids: readonly bigint[] }): ReactNode {
-  if (ids.length === 0) return 'Any'
-  if (ids.length > namedServices) return `Only ${plural(ids.length, 'service')}`
-  return ids.map((id, index) => (
-    <span key={id}>
-      {index === 0 ? 'Only ' : ', '}
-      <ServiceName id={id} />
-    </span>
-  ))
-}
-
-export function limitFacts({
-  budget,
-  dailyCap,
-  maxPrice,
-  expiresAt,
-  services,
-}: Budgets.Limits): Record<string, ReactNode> {
-  return {
-    Budget: Amount.format(budget),
-    'Daily cap': Amount.format(dailyCap),
-    'Top price': Amount.format(maxPrice),
-    Expires: expiresAt >= Budgets.never ? 'Never' : <Time value={new Date(expiresAt * 1000)} />,
-    Services: <Services ids={services} />,
-  }
-}
 
 function keyFacts(key: Address, name: string | undefined): Record<string, ReactNode> {
   return { Name: name || undefined, Key: <Hash value={key} label="the key's address" /> }
@@ -52,7 +22,12 @@ function nameStep(key: Address, name: string): Step {
   return { label: 'Save its name', run: () => rpc.budgets.nameKey.mutate({ key, name }) }
 }
 
-export function grantPlan(key: Address, { name, limits }: Choice): Plan {
+function limitsOf({ limits }: Choice): Budgets.Limits {
+  return { ...limits, expiresAt: Math.min(limits.expiresAt, Budgets.never) }
+}
+
+export function grantPlan(key: Address, choice: Choice): Plan {
+  const [{ name }, limits] = [choice, limitsOf(choice)]
   const budget = Amount.format(limits.budget)
   return {
     title: `Give this agent ${budget}`,
@@ -111,7 +86,8 @@ export function topUpPlan(budget: KeyBudget, amount: bigint): Plan {
 }
 
 /** A rise in the budget is paid in, so that the key can really spend it. */
-export function editPlan(before: KeyBudget, { name, limits }: Choice): Plan {
+export function editPlan(before: KeyBudget, choice: Choice): Plan {
+  const [{ name }, limits] = [choice, limitsOf(choice)]
   const { key, spent, locked, expired } = before
   const rise = !expired && limits.budget > before.limits.budget ? limits.budget - before.limits.budget : 0n
   const raised = afterTopUp(before.limits, rise)

@@ -12,33 +12,9 @@ import { Hash, shorten } from '../_ui/hash.tsx'
 import { Loaded, ShowMore } from '../_ui/loaded.tsx'
 import { type Column, NameCell, Table } from '../_ui/table.tsx'
 import { Time } from '../_ui/time.tsx'
-import { type Plan, useTransaction } from '../_wallet/transaction.tsx'
-import { closeStep, reclaimStep } from './closing.ts'
+import { usePlans } from '../_wallet/transaction.tsx'
 
 type Row = Outputs['budgets']['sessions']['sessions'][number]
-
-function endingPlan({ id, serviceName, deposit, fromWallet, expired }: Row): Plan {
-  const home = fromWallet ? 'your wallet' : 'your smart account'
-  const facts = { Service: serviceName, Session: id.toString(), Deposit: Amount.format(deposit) }
-  if (expired) {
-    return {
-      title: 'Reclaim this deposit',
-      description: `The session expired unsettled, so all of it goes back to ${home}.`,
-      facts,
-      confirm: 'Reclaim',
-      steps: [reclaimStep(id)],
-      done: `${Amount.format(deposit)} is back in ${home}.`,
-    }
-  }
-  return {
-    title: 'Close this session',
-    description: `The seller is paid for the calls so far, and the rest goes back to ${home}.`,
-    facts,
-    confirm: 'Close the session',
-    steps: [closeStep(id)],
-    done: `The session is closed, and what was unspent is back in ${home}.`,
-  }
-}
 
 const leading: Column<Row>[] = [
   {
@@ -86,7 +62,7 @@ function SessionTable({
 }
 
 export function OpenSessions(): ReactNode {
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./session-plan.ts'))
   return (
     <Card
       title="Open sessions"
@@ -108,7 +84,7 @@ export function OpenSessions(): ReactNode {
             header: 'Action',
             end: true,
             cell: (row) => (
-              <Button small className="-my-1" onClick={() => transact(endingPlan(row))}>
+              <Button small className="-my-1" onClick={() => transact(({ endingPlan }) => endingPlan(row))}>
                 {row.expired ? 'Reclaim' : 'Close'}
               </Button>
             ),

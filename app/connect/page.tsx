@@ -48,7 +48,7 @@ export default async function ConnectPage(props: {
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-3">
         <div className="flex flex-col gap-4 lg:col-span-2">
           {request ? (
-            <Approval key={request.key} request={request} />
+            <Approval key={request.key} request={request} query={`${Pairing.toQuery(request)}`} />
           ) : (
             <Guide market={env.origin} local={Deployment.isLocal(env.deployment)} />
           )}

@@ -6,7 +6,8 @@ import { closeKeySessionsStep } from '../budgets/closing.ts'
 import { mostServices } from '../budgets/limits-form.tsx'
 import { editPlan, grantPlan } from '../budgets/plans.tsx'
 import type { BudgetChoice } from './budget-fields.tsx'
-import { type Grant, keepInAccount } from './shelf.ts'
+import type { Grant } from './grant.ts'
+import { keepInAccount } from './shelf.ts'
 import { only } from './wording.ts'
 
 /** When every scope names a listed service, the chain can hold the key to those too. */

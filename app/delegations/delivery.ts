@@ -10,7 +10,7 @@ import type { Site } from '../_shell/site.tsx'
 import { sentenceOf } from './reading.ts'
 import { only } from './wording.ts'
 
-type Reach = Pick<Site, 'local'>
+export type Reach = Pick<Site, 'local'>
 
 export function serversOf(scopes: readonly Scope.Scope[]): string[] {
   return [...new Set(scopes.flatMap((scope) => only(scope, 'server') ?? []))]

@@ -6,20 +6,7 @@ import * as JsonStream from '../../sdk/protocol/JsonStream.ts'
 import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
 import { defaultMaxSkew } from '../../sdk/protocol/Verification.ts'
-
-async function* textOf(stream: ReadableStream<Uint8Array>): AsyncGenerator<string> {
-  const reader = stream.getReader()
-  let decoder: TextDecoder | undefined
-  try {
-    for (let part = await reader.read(); !part.done; part = await reader.read()) {
-      // Windows PowerShell saves text as UTF-16.
-      decoder ??= new TextDecoder(part.value[0] === 0xff ? 'utf-16le' : 'utf-8')
-      yield decoder.decode(part.value, { stream: true })
-    }
-  } finally {
-    reader.cancel().catch(() => {})
-  }
-}
+import { textOf } from '../_ui/file-text.ts'
 
 export function objectsIn(stream: ReadableStream<Uint8Array>): AsyncGenerator<JsonStream.Entry> {
   return JsonStream.objects(textOf(stream))
@@ -84,22 +71,4 @@ export async function readImport(
     )
   }
   return { chain, revocation }
-}
-
-function download(name: string, type: string, value: unknown): void {
-  const href = URL.createObjectURL(new Blob([Envelope.toFile(value)], { type }))
-  Object.assign(document.createElement('a'), { href, download: name }).click()
-  setTimeout(() => URL.revokeObjectURL(href), 60_000)
-}
-
-/** A sub-delegation is of no use without its parents, so it is saved with them. */
-export function downloadChain(chain: DelegationChain.DelegationChain): void {
-  const stem = chain.leaf.id.slice(0, 12)
-  if (chain.links.length > 1)
-    download(`${stem}.chain.json`, 'application/json', DelegationChain.toWire(chain))
-  else download(`${stem}.delegation`, 'application/vnd.oc-agent.delegation+json', chain.root.envelope)
-}
-
-export function downloadRevocation(revocation: Revocation.Revocation): void {
-  download(`${revocation.id.slice(0, 12)}.revocation`, 'application/vnd.oc-agent.revocation+json', revocation)
 }

@@ -1,58 +1,14 @@
 'use client'
 
-import { useMutation } from '@tanstack/react-query'
-import { useRouter } from 'next/navigation'
+import dynamic from 'next/dynamic'
 import { type ReactNode, useState } from 'react'
-import { useSite } from '../_shell/site.tsx'
 import { Button } from '../_ui/button.tsx'
-import { Dialog } from '../_ui/dialog.tsx'
-import { TextArea } from '../_ui/field.tsx'
-import { FileDrop } from './file-drop.tsx'
-import { readImport } from './files.ts'
-import { Problem } from './problem.tsx'
-import { useKeep } from './queries.ts'
-import { loadGrant, newGrant } from './shelf.ts'
+import { Scrim } from '../_ui/dialog.tsx'
 
-function ImportDialog({ onClose }: { onClose(): void }): ReactNode {
-  const [site, keep, router] = [useSite(), useKeep(), useRouter()]
-  const [text, setText] = useState('')
-  const take = useMutation({
-    async mutationFn(files: Blob[]) {
-      const { chain, revocation } = await readImport(files, async (id) => (await loadGrant(site, id))?.chain)
-      await keep(newGrant(chain), (before) => ({ revocation: before.revocation ?? revocation }))
-      router.push(`/delegations/${chain.leaf.id}`)
-    },
-  })
-  return (
-    <Dialog
-      title="Import a delegation"
-      description="Its signatures are checked here. You can then audit it, revoke it or sub-delegate."
-      onClose={onClose}
-    >
-      <FileDrop
-        title="Drop or choose files"
-        hint="A delegation, its sub-delegations, or its revocation"
-        onFiles={take.mutate}
-      />
-      <TextArea
-        label="Or paste its JSON"
-        spellCheck={false}
-        className="break-all font-mono"
-        value={text}
-        onChange={(event) => setText(event.target.value)}
-      />
-      <Problem error={take.error} />
-      <Button
-        variant="primary"
-        disabled={!text.trim()}
-        busy={take.isPending || take.isSuccess}
-        onClick={() => take.mutate([new Blob([text])])}
-      >
-        Import the text
-      </Button>
-    </Dialog>
-  )
-}
+const ImportDialog = dynamic(async () => (await import('./import-dialog.tsx')).ImportDialog, {
+  ssr: false,
+  loading: Scrim,
+})
 
 export function ImportButton(): ReactNode {
   const [open, setOpen] = useState(false)

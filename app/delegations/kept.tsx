@@ -6,9 +6,9 @@ import { useSite } from '../_shell/site.tsx'
 import { Empty } from '../_ui/empty.tsx'
 import { Loaded } from '../_ui/loaded.tsx'
 import { SignInButton } from '../_wallet/sign-in-button.tsx'
+import type { Grant } from './grant.ts'
 import { ImportButton } from './import-button.tsx'
 import { useGrant } from './queries.ts'
-import type { Grant } from './shelf.ts'
 
 /** Finds a kept grant by its id, or says how to get it here. */
 export function Kept({ id, children }: { id: string; children(grant: Grant): ReactNode }): ReactNode {

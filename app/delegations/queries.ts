@@ -1,48 +1,15 @@
-import {
-  skipToken,
-  type UseQueryResult,
-  useInfiniteQuery,
-  useQuery,
-  useQueryClient,
-} from '@tanstack/react-query'
+import { skipToken, type UseQueryResult, useQuery, useQueryClient } from '@tanstack/react-query'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
 import { findRevocations, type Lookup } from '../../sdk/relays/lookup.ts'
-import { parseRelayUrls } from '../../sdk/relays/socket.ts'
+import { parseRelayUrls } from '../../sdk/relays/urls.ts'
 import type { KeptGrant } from '../../server/delegations/grants.ts'
 import type { Money } from '../../server/delegations/money.ts'
 import { type Site, useSite } from '../_shell/site.tsx'
 import { rpc } from '../_trpc/browser.tsx'
 import { relaysAt } from './delivery.ts'
 import { hasBegun } from './files.ts'
-import { type Grant, grantsInBrowser, keepGrant, loadGrant, toGrant } from './shelf.ts'
-
-interface Listing {
-  data: Grant[] | undefined
-  error: Error | null
-  refetch(): unknown
-  hasNextPage: boolean
-  isFetchingNextPage: boolean
-  fetchNextPage(): unknown
-}
-
-/** This browser's grants, then those of whoever is signed in. */
-export function useGrants(): Listing {
-  const { user } = useSite()
-  const query = useInfiniteQuery({
-    queryKey: ['grants', 'list', user],
-    initialPageParam: 0,
-    async queryFn({ pageParam: cursor }) {
-      const local = cursor === 0 ? await grantsInBrowser() : []
-      const { grants = [], next } = user ? await rpc.delegations.list.query({ cursor }) : {}
-      return { grants: [...local, ...grants.map((kept) => toGrant(kept))], next }
-    },
-    getNextPageParam: ({ next }) => next,
-  })
-  const all = query.data?.pages.flatMap(({ grants }) => grants)
-  const { error, refetch, hasNextPage, isFetchingNextPage, fetchNextPage } = query
-  const data = all?.filter((grant) => all.find(({ id }) => id === grant.id) === grant)
-  return { data, error, refetch, hasNextPage, isFetchingNextPage, fetchNextPage }
-}
+import type { Grant } from './grant.ts'
+import { keepGrant, loadGrant } from './shelf.ts'
 
 /** Null when neither this browser nor the account has it. */
 export function useGrant(id: string | undefined): UseQueryResult<Grant | null> {

@@ -1,7 +1,7 @@
 'use client'
 
 import { type ReactNode, useState } from 'react'
-import { parseRelayUrls } from '../../sdk/relays/socket.ts'
+import { parseRelayUrls } from '../../sdk/relays/urls.ts'
 import { TextField } from '../_ui/field.tsx'
 import { read } from './reading.ts'
 

@@ -1,5 +1,3 @@
-import { browserJournal } from '../../sdk/client/browser-journal.ts'
-import type { Json } from '../../sdk/client/journal.ts'
 import { portable } from '../../sdk/protocol/Crypto.ts'
 import * as DelegationChain from '../../sdk/protocol/DelegationChain.ts'
 import type { KeptGrant } from '../../server/delegations/grants.ts'
@@ -7,19 +5,10 @@ import type { Notes, Receipt } from '../../server/delegations/notes.ts'
 import type { Site } from '../_shell/site.tsx'
 import { rpc } from '../_trpc/browser.tsx'
 import { Failure } from '../_wallet/failure.ts'
+import { browserShelf } from './browser-shelf.ts'
+import type { Grant } from './grant.ts'
 
 type Keeper = Pick<Site, 'user'>
-
-/** A kept delegation whose signatures have been checked here. */
-export interface Grant extends Omit<KeptGrant, 'chain'> {
-  id: string
-  chain: DelegationChain.DelegationChain
-  /** Whether this browser has the only copy. */
-  inBrowser: boolean
-}
-
-const format = 1
-const journal = browserJournal('farebox-delegations')
 
 export function toGrant(kept: KeptGrant, inBrowser = false): Grant {
   // Scopes that only other verifiers know must still be shown and revoked.
@@ -27,25 +16,9 @@ export function toGrant(kept: KeptGrant, inBrowser = false): Grant {
   return { ...kept, id: chain.leaf.id, chain, inBrowser }
 }
 
-export function newGrant(chain: DelegationChain.DelegationChain, notes: Partial<Notes> = {}): Grant {
-  return { name: '', services: [], receipts: [], ...notes, id: chain.leaf.id, chain, inBrowser: true }
-}
-
-function unpack(value: Json): KeptGrant {
-  const stored = value as unknown as { format: number; grant: KeptGrant }
-  if (stored.format === format) return stored.grant
-  throw new Error(`A delegation in this browser has format ${stored.format}, from a newer Farebox.`)
-}
-
-/** Newest first. */
-export async function grantsInBrowser(): Promise<Grant[]> {
-  const grants = (await journal.list('')).map(([, value]) => toGrant(unpack(value), true))
-  return grants.sort((a, b) => b.chain.leaf.issuedAt - a.chain.leaf.issuedAt)
-}
-
 async function find({ user }: Keeper, id: string): Promise<{ kept: KeptGrant | null; inBrowser: boolean }> {
-  const stored = await journal.get(id)
-  if (stored) return { kept: unpack(stored), inBrowser: true }
+  const stored = await browserShelf.get(id)
+  if (stored) return { kept: stored, inBrowser: true }
   return { kept: user ? await rpc.delegations.get.query({ id }) : null, inBrowser: false }
 }
 
@@ -69,14 +42,14 @@ export function keepGrant(
     const given = { ...notes, chain: DelegationChain.toWire(chain) }
     const before = (await find(site, id).catch(() => undefined))?.kept ?? given
     const grant = { ...before, ...change(before) }
-    await journal.update(id, () => ({ format, grant }) as unknown as Json)
+    await browserShelf.put(id, grant)
     const inAccount =
       !!site.user &&
       (await rpc.delegations.save.mutate(grant).then(
         () => true,
         () => false,
       ))
-    if (inAccount) await journal.update(id, () => undefined)
+    if (inAccount) await browserShelf.remove(id)
     return { inAccount }
   }
   // Nodes answer at the same time, and each answer is added to the one before.
@@ -102,5 +75,5 @@ export function withReceipts({ receipts }: KeptGrant, latest: Receipt[]): Partia
 
 export async function removeGrant({ user }: Keeper, id: string): Promise<void> {
   if (user) await rpc.delegations.remove.mutate({ id })
-  await journal.update(id, () => undefined)
+  await browserShelf.remove(id)
 }

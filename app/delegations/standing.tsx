@@ -2,12 +2,7 @@ import type { ReactNode } from 'react'
 import * as Revocation from '../../sdk/protocol/Revocation.ts'
 import type { Lookup } from '../../sdk/relays/lookup.ts'
 import { Badge } from '../_ui/badge.tsx'
-import { shorten } from '../_ui/hash.tsx'
-import type { Grant } from './shelf.ts'
-
-export function titleOf({ name, chain }: Grant): string {
-  return name || `Agent ${shorten(chain.leaf.agent)}`
-}
+import type { Grant } from './grant.ts'
 
 /** A revocation stops nothing until someone who checks delegations has it. */
 export function isDelivered({ chain, receipts }: Grant, lookup: Lookup | undefined): boolean {

@@ -15,11 +15,10 @@ import { Notice } from '../_ui/notice.tsx'
 import { Pager, pageOf } from '../_ui/pager.tsx'
 import { Snippet } from '../_ui/snippet.tsx'
 import { Stat, Stats } from '../_ui/stats.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 import { Charts } from './charts.tsx'
 import { ether } from './ether.ts'
 import { Nodes } from './nodes.tsx'
-import { gasPlan } from './plans.tsx'
 import { ServiceList } from './services.tsx'
 import { OpenSessions } from './sessions.tsx'
 import { Standing } from './standing.tsx'
@@ -77,7 +76,7 @@ function Figures({ overview, activity }: { overview: Overview; activity: Activit
 }
 
 function LowGas({ overview: { operator, fuel, hosted } }: { overview: Overview }): ReactNode {
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   // A deleted hosted node leaves its key on the chain, and ETH sent there would be lost.
   const isInUse = hosted
     ? !(hosted.settled && hosted.hotKey === operator?.hotKey)
@@ -88,7 +87,7 @@ function LowGas({ overview: { operator, fuel, hosted } }: { overview: Overview }
       tone="warn"
       title="Your hot key is low on gas"
       action={
-        <Button small onClick={() => transact(gasPlan(operator.hotKey, fuel.topUp))}>
+        <Button small onClick={() => transact(({ gasPlan }) => gasPlan(operator.hotKey, fuel.topUp))}>
           Send it {ether(fuel.topUp)}
         </Button>
       }

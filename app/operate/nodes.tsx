@@ -10,9 +10,8 @@ import { Card } from '../_ui/card.tsx'
 import { Empty } from '../_ui/empty.tsx'
 import { TextField } from '../_ui/field.tsx'
 import { Notice } from '../_ui/notice.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 import { FormButton } from './form-button.tsx'
-import { restoreKeyPlan } from './plans.tsx'
 
 interface RowProps {
   name: string
@@ -51,7 +50,7 @@ export function Nodes({
   activity: Activity | undefined
 }): ReactNode {
   const { hosted, operator } = overview
-  const [queries, transact] = [useQueryClient(), useTransaction()]
+  const [queries, transact] = [useQueryClient(), usePlans(() => import('./plans.tsx'))]
   const change = useMutation({
     mutationFn: (act: () => Promise<void>) => act(),
     onSuccess: () => queries.invalidateQueries(),
@@ -94,7 +93,7 @@ export function Nodes({
         {hosted && (
           <NodeRow name="Hosted node" state={hostedState(hosted, isAnswering)} problem={hosted.problem}>
             {hasListing && !hosted.settled && hosted.hotKey !== operator?.hotKey && (
-              <Button small onClick={() => transact(restoreKeyPlan(hosted.hotKey))}>
+              <Button small onClick={() => transact(({ restoreKeyPlan }) => restoreKeyPlan(hosted.hotKey))}>
                 Restore its key
               </Button>
             )}

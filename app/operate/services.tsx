@@ -15,10 +15,9 @@ import { Empty } from '../_ui/empty.tsx'
 import { TextField } from '../_ui/field.tsx'
 import { percent, plural } from '../_ui/figures.ts'
 import { Notice } from '../_ui/notice.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 import { gasFor } from './costs.ts'
 import { FormButton } from './form-button.tsx'
-import { activePlan, deletePlan, endpointPlan, pricePlan, publishPlan } from './plans.tsx'
 
 type Listed = OperatorPage['services'][number]
 
@@ -48,12 +47,16 @@ function Row(props: {
 
 function DeleteButton(props: { overview: Overview; service: HostedView; isActive: boolean }): ReactNode {
   const { overview, service, isActive } = props
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   const rest = overview.hosted?.services.filter(({ id }) => id !== service.id) ?? []
   const isLast = rest.every(({ serviceId }) => serviceId === null && service.serviceId !== null)
   if (overview.hosted?.goal === 'deleted') return <Badge tone="warn">Being deleted</Badge>
   return (
-    <Button small variant="danger" onClick={() => transact(deletePlan(service, isActive, isLast))}>
+    <Button
+      small
+      variant="danger"
+      onClick={() => transact(({ deletePlan }) => deletePlan(service, isActive, isLast))}
+    >
       Delete
     </Button>
   )
@@ -61,7 +64,7 @@ function DeleteButton(props: { overview: Overview; service: HostedView; isActive
 
 function ListedRow({ service, overview }: { service: Listed; overview: Overview }): ReactNode {
   const { hosted: node, hostUrl, operator } = overview
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   const hosted = node?.services.find(({ serviceId }) => serviceId === service.id)
   const isDeleted = !hosted && hostUrl !== null && service.endpoint.startsWith(`${hostUrl}/n/`)
   // While the hosted key is the hot key, no other node could redeem what this listing sold.
@@ -92,14 +95,14 @@ function ListedRow({ service, overview }: { service: Listed; overview: Overview 
               ask={{
                 title: 'Reprice',
                 description: 'What will one call cost?',
-                onAmount: (price) => transact(pricePlan(service, price)),
+                onAmount: (price) => transact(({ pricePlan }) => pricePlan(service, price)),
               }}
             >
               Reprice
             </AmountButton>
           )}
           {(service.active || !(isDeleted || cannotSettle)) && (
-            <Button small onClick={() => transact(activePlan(service, !service.active))}>
+            <Button small onClick={() => transact(({ activePlan }) => activePlan(service, !service.active))}>
               {service.active ? 'Pause' : 'Resume'}
             </Button>
           )}
@@ -128,7 +131,10 @@ function ListedRow({ service, overview }: { service: Listed; overview: Overview 
           tone="warn"
           title="Its listing leads somewhere else"
           action={
-            <Button small onClick={() => transact(endpointPlan(service, hosted.endpoint))}>
+            <Button
+              small
+              onClick={() => transact(({ endpointPlan }) => endpointPlan(service, hosted.endpoint))}
+            >
               Point it at the hosted node
             </Button>
           }
@@ -142,12 +148,14 @@ function ListedRow({ service, overview }: { service: Listed; overview: Overview 
 
 function DraftRow({ service, overview }: { service: HostedView; overview: Overview }): ReactNode {
   const { hosted, operator, minimumStake } = overview
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   async function finish(): Promise<void> {
     if (!hosted) return
     const missing = minimumStake - (operator?.stake ?? 0n)
     const costs = { stake: missing > 0n ? missing : 0n, gas: await gasFor(hosted.hotKey) }
-    await transact(publishPlan(service, costs, async () => ({ hotKey: hosted.hotKey, service })))
+    await transact(({ publishPlan }) =>
+      publishPlan(service, costs, async () => ({ hotKey: hosted.hotKey, service })),
+    )
   }
   return (
     <Row

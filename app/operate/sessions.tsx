@@ -13,8 +13,7 @@ import { Loaded, ShowMore } from '../_ui/loaded.tsx'
 import { Notice } from '../_ui/notice.tsx'
 import { NameCell, Table } from '../_ui/table.tsx'
 import { Time } from '../_ui/time.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
-import { refundPlan } from './plans.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 
 const outcomes: Record<Settling, string> = {
   settled: 'It is settled, and your share is in your wallet.',
@@ -25,7 +24,7 @@ const outcomes: Record<Settling, string> = {
 
 export function OpenSessions(props: { services: Listed[]; activity: Activity | undefined }): ReactNode {
   const { services, activity } = props
-  const [queries, transact] = [useQueryClient(), useTransaction()]
+  const [queries, transact] = [useQueryClient(), usePlans(() => import('./plans.tsx'))]
   const list = useInfiniteQuery(
     useTRPC().operate.sessions.infiniteQueryOptions(
       {},
@@ -49,7 +48,7 @@ export function OpenSessions(props: { services: Listed[]; activity: Activity | u
     return (
       <span className="inline-flex gap-2">
         {isExpired && !activity?.served.get(id) && (
-          <Button small onClick={() => transact(refundPlan(id, deposit))}>
+          <Button small onClick={() => transact(({ refundPlan }) => refundPlan(id, deposit))}>
             Refund
           </Button>
         )}

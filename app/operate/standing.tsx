@@ -7,12 +7,11 @@ import { Card } from '../_ui/card.tsx'
 import { Facts } from '../_ui/facts.tsx'
 import { plural } from '../_ui/figures.ts'
 import { Hash } from '../_ui/hash.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 import { ether } from './ether.ts'
-import { stakePlan } from './plans.tsx'
 
 export function Standing({ operator, overview }: { operator: OperatorPage; overview: Overview }): ReactNode {
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   const missing = overview.minimumStake - operator.stake
   return (
     <Card
@@ -20,7 +19,7 @@ export function Standing({ operator, overview }: { operator: OperatorPage; overv
       action={
         <>
           {missing > 0n && (
-            <Button small variant="primary" onClick={() => transact(stakePlan(missing))}>
+            <Button small variant="primary" onClick={() => transact(({ stakePlan }) => stakePlan(missing))}>
               Stake {Amount.format(missing)} more
             </Button>
           )}

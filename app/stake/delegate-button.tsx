@@ -5,11 +5,11 @@ import type { Address } from 'viem'
 import { useSite } from '../_shell/site.tsx'
 import { AmountButton } from '../_ui/amount-button.tsx'
 import { SignInButton } from '../_wallet/sign-in-button.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 
 export function DelegateButton({ address, name }: { address: Address; name: string | null }): ReactNode {
   const { user } = useSite()
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   if (!user) {
     return (
       <SignInButton small variant="secondary">
@@ -17,9 +17,8 @@ export function DelegateButton({ address, name }: { address: Address; name: stri
       </SignInButton>
     )
   }
-  // An operator's page needs no chain code until this is used.
-  const onAmount = async (amount: bigint): Promise<unknown> =>
-    transact((await import('./plans.tsx')).delegatePlan(address, name, amount))
+  const onAmount = (amount: bigint): unknown =>
+    transact(({ delegatePlan }) => delegatePlan(address, name, amount))
   return (
     <AmountButton
       small

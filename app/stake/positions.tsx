@@ -17,14 +17,13 @@ import { shorten } from '../_ui/hash.tsx'
 import { Loaded } from '../_ui/loaded.tsx'
 import { Meter } from '../_ui/meter.tsx'
 import { Time } from '../_ui/time.tsx'
-import { useTransaction } from '../_wallet/transaction.tsx'
-import { claimPlan, unbondPlan, withdrawPlan } from './plans.tsx'
+import { usePlans } from '../_wallet/transaction.tsx'
 
 function Holding({ position }: { position: Position }): ReactNode {
   const { operator, operatorName, staked, warming, earnsFrom, unbonding, releaseAt, released, claimable } =
     position
   const isOwn = operator === useSite().user
-  const transact = useTransaction()
+  const transact = usePlans(() => import('./plans.tsx'))
   return (
     <li className="flex flex-col gap-3 p-4 sm:p-5">
       <div className="flex flex-wrap items-center justify-between gap-x-4 gap-y-2">
@@ -36,12 +35,12 @@ function Holding({ position }: { position: Position }): ReactNode {
         </h3>
         <div className="flex flex-wrap gap-2">
           {claimable > 0n && (
-            <Button small variant="primary" onClick={() => transact(claimPlan(position))}>
+            <Button small variant="primary" onClick={() => transact(({ claimPlan }) => claimPlan(position))}>
               Claim {Amount.format(claimable)}
             </Button>
           )}
           {unbonding > 0n && released && (
-            <Button small onClick={() => transact(withdrawPlan(position))}>
+            <Button small onClick={() => transact(({ withdrawPlan }) => withdrawPlan(position))}>
               Withdraw {Amount.format(unbonding)}
             </Button>
           )}
@@ -52,7 +51,7 @@ function Holding({ position }: { position: Position }): ReactNode {
                 title: 'Unbond',
                 description: 'How much will you take out?',
                 most: staked,
-                onAmount: (amount) => transact(unbondPlan(position, amount, isOwn)),
+                onAmount: (amount) => transact(({ unbondPlan }) => unbondPlan(position, amount, isOwn)),
               }}
             >
               Unbond

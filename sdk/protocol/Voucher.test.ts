@@ -10,9 +10,10 @@ import {
 } from 'viem'
 import { privateKeyToAccount } from 'viem/accounts'
 import { describe, expect, test } from 'vitest'
-import { loadNativeCrypto, wasmEcdsa } from '../system/native-crypto.ts'
+import { loadNativeCrypto } from '../system/native-crypto.ts'
 import { portable } from './Crypto.ts'
 import * as Voucher from './Voucher.ts'
+import * as WasmCurve from './WasmCurve.ts'
 
 const order = 0xfffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141n
 const domain = { chainId: 8453, paymentManager: `0x${'ab'.repeat(20)}` } as const
@@ -24,7 +25,7 @@ const native = await loadNativeCrypto()
 describe.each([
   ['portable', portable],
   ['native', native],
-  ['wasm', { ...native, ...wasmEcdsa(wasm) }],
+  ['wasm', { ...native, ...WasmCurve.from(wasm) }],
 ])('with the %s back end', (_name, crypto) => {
   const vouchers = Voucher.scheme(domain, crypto)
   const signed = vouchers.sign({ sessionId: 1n, cumulativeAmount: 5n }, hexToBytes(key))

@@ -17,7 +17,8 @@ import { type NostrEvent, revocationEvent } from './event.ts'
 import { findDelegation, findRevocations } from './lookup.ts'
 import { publishChain, publishRevocation } from './publish.ts'
 import { read } from './read.ts'
-import { converse, parseRelayUrls } from './socket.ts'
+import { converse } from './socket.ts'
+import { parseRelayUrls } from './urls.ts'
 
 const granted = grant()
 const { id } = granted.chain.leaf

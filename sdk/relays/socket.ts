@@ -22,20 +22,6 @@ export interface Relays {
 
 export const defaultTimeout = 4000
 
-/** One spelling for each relay, so that none is counted twice towards a quorum. */
-export function parseRelayUrls(texts: readonly string[]): string[] {
-  const urls = texts.flatMap((text) => text.split(/[\s,;]+/)).filter(Boolean)
-  const normalized = urls.map((text) => {
-    const url = attempt(() => new URL(text.includes('://') ? text : `wss://${text}`))
-    if (!url || !/^wss?:$/.test(url.protocol)) {
-      throw new Error(`"${text}" is not a relay. Write its wss:// address.`)
-    }
-    url.hash = ''
-    return url.href.replace(/\/$/, '')
-  })
-  return [...new Set(normalized)]
-}
-
 export interface Conversation {
   /** May be called before the socket is open. */
   send(message: unknown[]): void

@@ -3,6 +3,7 @@ import { createKeccak, createSHA256, type IHasher } from 'hash-wasm'
 import type * as Bindings from 'secp256k1'
 import type * as Wasm from 'tiny-secp256k1'
 import { attempt, type Crypto } from '../protocol/Crypto.ts'
+import * as WasmCurve from '../protocol/WasmCurve.ts'
 import { nativeSchnorr } from './native-schnorr.ts'
 
 const require = createRequire(import.meta.url)
@@ -35,12 +36,11 @@ async function load(): Promise<NativeCrypto> {
     ecdsa: addon ? 'native' : 'wasm',
     keccak256: hashWith(keccak),
     sha256: hashWith(sha256),
-    ...(addon ? nativeEcdsa(addon) : wasmEcdsa(wasm())),
+    ...(addon
+      ? { ...nativeEcdsa(addon), verifySchnorr: nativeSchnorr(addon, hashWith(sha256)) }
+      : WasmCurve.from(wasm())),
     signSchnorr: (digest, secretKey) =>
       wasm().signSchnorr(digest, secretKey, crypto.getRandomValues(new Uint8Array(32))),
-    verifySchnorr: addon
-      ? nativeSchnorr(addon, hashWith(sha256))
-      : (digest, signature, key) => attempt(() => wasm().verifySchnorr(digest, key, signature)) ?? false,
   }
 }
 
@@ -73,17 +73,5 @@ function nativeEcdsa(addon: typeof Bindings): Ecdsa {
           Buffer.from(key),
         ),
       ) ?? false,
-  }
-}
-
-export function wasmEcdsa(wasm: typeof Wasm): Ecdsa {
-  return {
-    recover: (digest, signature, recovery) =>
-      attempt(() => wasm.recover(digest, signature, recovery as Wasm.RecoveryIdType, false)) ?? undefined,
-    sign(digest, secretKey) {
-      const { signature, recoveryId } = wasm.signRecoverable(digest, secretKey)
-      return { signature, recovery: recoveryId }
-    },
-    verify: (digest, signature, key) => attempt(() => wasm.verify(digest, key, signature, false)) ?? false,
   }
 }

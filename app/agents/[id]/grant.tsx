@@ -13,10 +13,9 @@ import { plural } from '../../_ui/figures.ts'
 import { Hash } from '../../_ui/hash.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { Time } from '../../_ui/time.tsx'
-import { useTransaction } from '../../_wallet/transaction.tsx'
+import { usePlans } from '../../_wallet/transaction.tsx'
 import { KeyBudget } from '../../budgets/key-budget.tsx'
 import { LimitsForm } from '../../budgets/limits-form.tsx'
-import { grantPlan } from '../../budgets/plans.tsx'
 import { ConfirmButton } from '../confirm-button.tsx'
 import { FileButton } from '../file-button.tsx'
 import type { AgentProps } from './overview.tsx'
@@ -37,7 +36,7 @@ function composerLink({ id, key, bitcoinAddress, spec, budget }: AgentView): str
 
 export function BudgetCard({ agent }: AgentProps): ReactNode {
   const { key, spec, budget } = agent
-  const transact = useTransaction()
+  const transact = usePlans(() => import('../../budgets/plans.tsx'))
   const [isChoosing, setChoosing] = useState(false)
   if (budget) {
     return (
@@ -76,7 +75,7 @@ export function BudgetCard({ agent }: AgentProps): ReactNode {
             initial={{ name: spec.name, budget: spec.budget }}
             onSubmit={(choice) => {
               setChoosing(false)
-              transact(grantPlan(key, choice))
+              transact(({ grantPlan }) => grantPlan(key, choice))
             }}
           />
         </Dialog>

@@ -9,11 +9,10 @@ import { Card } from '../../_ui/card.tsx'
 import { Loaded } from '../../_ui/loaded.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { SignInButton } from '../../_wallet/sign-in-button.tsx'
-import { useTransaction } from '../../_wallet/transaction.tsx'
+import { usePlans } from '../../_wallet/transaction.tsx'
 import { KeyBudget } from '../../budgets/key-budget.tsx'
 import { useBudget } from '../budget-fields.tsx'
-import { budgetPlan } from '../budget-plan.tsx'
-import type { Grant } from '../shelf.ts'
+import type { Grant } from '../grant.ts'
 
 interface Props {
   grant: Grant
@@ -23,7 +22,7 @@ interface Props {
 }
 
 function AddBudget({ grant }: Pick<Props, 'grant'>): ReactNode {
-  const [site, transact] = [useSite(), useTransaction()]
+  const [site, transact] = [useSite(), usePlans(() => import('../budget-plan.tsx'))]
   const [isOpen, setOpen] = useState(grant.key !== undefined)
   const { fields, choice } = useBudget({ key: grant.key })
   if (!isOpen) return <Button onClick={() => setOpen(true)}>Add a budget</Button>
@@ -34,7 +33,7 @@ function AddBudget({ grant }: Pick<Props, 'grant'>): ReactNode {
       <Button
         variant="primary"
         disabled={!choice}
-        onClick={() => choice && transact(budgetPlan(site, grant, choice))}
+        onClick={() => choice && transact(({ budgetPlan }) => budgetPlan(site, grant, choice))}
       >
         Review
       </Button>

@@ -12,8 +12,9 @@ import { Facts } from '../../_ui/facts.tsx'
 import { count } from '../../_ui/figures.ts'
 import { Hash, shorten } from '../../_ui/hash.tsx'
 import { Time } from '../../_ui/time.tsx'
+import type { Grant } from '../grant.ts'
 import { Problem } from '../problem.tsx'
-import { type Grant, keepInAccount, removeGrant } from '../shelf.ts'
+import { keepInAccount, removeGrant } from '../shelf.ts'
 import { DraftText } from '../signing/signature-pad.tsx'
 
 /** `isSpent` when nothing is left to revoke, so that removing it loses no way to stop an agent. */

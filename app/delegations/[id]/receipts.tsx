@@ -2,7 +2,7 @@ import type { ReactNode } from 'react'
 import { printable } from '../../../sdk/protocol/Refusal.ts'
 import type { Receipt } from '../../../server/delegations/notes.ts'
 import { Badge, type Tone } from '../../_ui/badge.tsx'
-import type { Grant } from '../shelf.ts'
+import type { Grant } from '../grant.ts'
 
 interface Outcome {
   kind: string

@@ -13,13 +13,14 @@ import { Card } from '../../_ui/card.tsx'
 import { Hash, shorten } from '../../_ui/hash.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { Time } from '../../_ui/time.tsx'
-import { downloadRevocation } from '../files.ts'
+import type { Grant } from '../grant.ts'
 import { Problem } from '../problem.tsx'
 import { relaysOf } from '../queries.ts'
-import type { Grant } from '../shelf.ts'
 import { isDelivered } from '../standing.tsx'
+import { isAtStake } from './at-stake.ts'
+import { downloadRevocation } from './downloads.ts'
 import { OutcomeRow, ReceiptRows } from './receipts.tsx'
-import { isAtStake, type Revoking } from './revoking.ts'
+import type { Revoking } from './revoking.ts'
 
 interface Props {
   grant: Grant

@@ -13,12 +13,13 @@ import { SelectField, TextField } from '../../_ui/field.tsx'
 import { plural } from '../../_ui/figures.ts'
 import { shorten } from '../../_ui/hash.tsx'
 import { Notice } from '../../_ui/notice.tsx'
+import type { Grant } from '../grant.ts'
 import { relaysOf } from '../queries.ts'
 import { read } from '../reading.ts'
 import { useRelays } from '../relays-field.tsx'
-import type { Grant } from '../shelf.ts'
 import { DraftText, SignaturePad, type SignatureRequest } from '../signing/signature-pad.tsx'
-import { isAtStake, type Revoking } from './revoking.ts'
+import { isAtStake } from './at-stake.ts'
+import type { Revoking } from './revoking.ts'
 
 interface Props {
   grant: Grant

@@ -1,40 +1,11 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query'
 import type { Revocation } from '../../../sdk/protocol/Revocation.ts'
 import type { Money } from '../../../server/delegations/money.ts'
-import { type Site, useSite } from '../../_shell/site.tsx'
-import type { Step } from '../../_wallet/steps.ts'
-import { closeSessions } from '../../budgets/closing.ts'
-import { revokeKeyStep } from '../../budgets/plans.tsx'
+import { useSite } from '../../_shell/site.tsx'
 import { serversOf, spreadRevocation } from '../delivery.ts'
-import { readMoney, useKeep } from '../queries.ts'
-import { type Grant, withReceipts } from '../shelf.ts'
-
-export function isAtStake({ keys, open }: Money): boolean {
-  return open.length > 0 || keys.some(({ revoked, open }) => !revoked || open.length > 0)
-}
-
-/** Keys first, so that none opens a session behind the closing of the others. */
-async function endMoney(site: Site, grant: Grant): Promise<void> {
-  const money = await readMoney(grant)
-  if (!isAtStake(money)) return
-  const close: Step = {
-    label: 'Close the open sessions',
-    async run(tools) {
-      const { keys, open } = await readMoney(grant)
-      await closeSessions(tools, [
-        ...new Set([...open.map(({ id }) => id), ...keys.flatMap((key) => key.open)]),
-      ])
-    },
-  }
-  const steps = [...money.keys.filter(({ revoked }) => !revoked).map(({ key }) => revokeKeyStep(key)), close]
-  const { runPlan } = await import('../../_wallet/run-plan.ts')
-  await runPlan(
-    site,
-    { title: 'Revoke', description: '', facts: {}, confirm: '', steps, done: 'Ended' },
-    0,
-    () => {},
-  )
-}
+import type { Grant } from '../grant.ts'
+import { useKeep } from '../queries.ts'
+import { withReceipts } from '../shelf.ts'
 
 export interface Revoking {
   /** Ends authority and money side by side, so that a slow node or a declined prompt holds up only its half. */
@@ -59,7 +30,7 @@ export function useRevoking(grant: Grant, money: Money | undefined): Revoking {
     },
   })
   const ending = useMutation({
-    mutationFn: () => endMoney(site, grant),
+    mutationFn: async () => (await import('./end-money.ts')).endMoney(site, grant),
     onSettled: () => queries.invalidateQueries({ queryKey: ['money'] }),
   })
   return {

@@ -12,15 +12,14 @@ import { Card } from '../../_ui/card.tsx'
 import { Checkbox, SelectField, TextArea, TextField } from '../../_ui/field.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { SignInButton } from '../../_wallet/sign-in-button.tsx'
-import { useTransaction } from '../../_wallet/transaction.tsx'
+import { usePlans } from '../../_wallet/transaction.tsx'
 import { type Suggestion, useBudget } from '../budget-fields.tsx'
-import { budgetPlan } from '../budget-plan.tsx'
 import { CallCheck } from '../call-check.tsx'
 import { serversOf } from '../delivery.ts'
+import { type Grant, newGrant } from '../grant.ts'
 import { Allowed, PlainWords, WideScopes } from '../plain-words.tsx'
 import { useKeep } from '../queries.ts'
 import { read } from '../reading.ts'
-import { type Grant, newGrant } from '../shelf.ts'
 import { AddressField, OwnAddressField } from '../signing/address-field.tsx'
 import { Review } from './review.tsx'
 import { useTargets } from './targets.tsx'
@@ -44,7 +43,12 @@ function Section(props: { title: string; description?: string; children: ReactNo
 }
 
 export function Composer({ prefill, parent: given }: { prefill: Prefill; parent?: Grant }): ReactNode {
-  const [site, router, transact, keep] = [useSite(), useRouter(), useTransaction(), useKeep()]
+  const [site, router, transact, keep] = [
+    useSite(),
+    useRouter(),
+    usePlans(() => import('../budget-plan.tsx')),
+    useKeep(),
+  ]
   const [parent] = useState(given)
   const [start] = useState(() =>
     parent ? fromParent(parent.chain.leaf) : { typed: [], limit: '', lines: '' },
@@ -79,7 +83,7 @@ export function Composer({ prefill, parent: given }: { prefill: Prefill; parent?
     const grant = newGrant(chain, { name: name.trim(), services, key: choice?.key })
     await keep(grant)
     setSigned(true)
-    const ending = choice && (await transact(budgetPlan(site, grant, choice)))
+    const ending = choice && (await transact(({ budgetPlan }) => budgetPlan(site, grant, choice)))
     router.push((ending === 'done' && prefill.back) || `/delegations/${grant.id}`)
   }
 

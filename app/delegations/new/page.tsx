@@ -1,9 +1,9 @@
 import type { Metadata } from 'next'
 import { notFound } from 'next/navigation'
 import type { ReactNode } from 'react'
-import * as Envelope from '../../../sdk/protocol/Envelope.ts'
 import { type SearchParams, toQuery } from '../../_ui/pager.tsx'
 import { Screen } from '../../_ui/screen.tsx'
+import { readId } from '../id.ts'
 import { Composer, type Prefill } from './composer.tsx'
 import { SubComposer } from './sub-composer.tsx'
 
@@ -14,8 +14,8 @@ export default async function NewDelegationPage(props: {
 }): Promise<ReactNode> {
   const params = await props.searchParams
   const query = Object.fromEntries(toQuery(params))
-  const { agent, name, key, budget, dailyCap, topPrice, parent } = query
-  if (parent !== undefined && !Envelope.hash.safeParse(parent).success) notFound()
+  const { agent, name, key, budget, dailyCap, topPrice } = query
+  const parent = query.parent === undefined ? undefined : (readId(query.parent) ?? notFound())
   const ids = new Set([params.service ?? []].flat().filter((id) => /^[1-9]\d{0,17}$/.test(id)))
   const prefill: Prefill = {
     ...{ agent, name, key, budget, dailyCap, topPrice },

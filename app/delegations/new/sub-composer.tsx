@@ -4,8 +4,8 @@ import Link from 'next/link'
 import type { ReactNode } from 'react'
 import { Hash } from '../../_ui/hash.tsx'
 import { Notice } from '../../_ui/notice.tsx'
+import { titleOf } from '../grant.ts'
 import { Kept } from '../kept.tsx'
-import { titleOf } from '../standing.tsx'
 import { Composer, type Prefill } from './composer.tsx'
 
 export function SubComposer({ parentId, prefill }: { parentId: string; prefill: Prefill }): ReactNode {

@@ -4,7 +4,6 @@ import * as Bip322 from '../../../sdk/protocol/Bip322.ts'
 import * as BitcoinAddress from '../../../sdk/protocol/BitcoinAddress.ts'
 import { portable } from '../../../sdk/protocol/Crypto.ts'
 import { shorten } from '../../_ui/hash.tsx'
-import { ensureDemoKey } from '../../_wallet/demo-key.ts'
 import { Failure } from '../../_wallet/failure.ts'
 
 /** One vendor's way to give its addresses and to sign a message with BIP-322. */
@@ -84,14 +83,15 @@ function installed(injected: Injected): BitcoinWallet[] {
   return found.filter((wallet) => wallet !== undefined)
 }
 
-function demoSigner(): Bip322.Signer {
+async function demoSigner(): Promise<Bip322.Signer> {
+  const { ensureDemoKey } = await import('../../_wallet/demo-key.ts')
   return Bip322.signer(portable, hexToBytes(ensureDemoKey()))
 }
 
 const demo: BitcoinWallet = {
   name: 'the demo key',
-  connect: async () => [demoSigner().address],
-  sign: async (_, message) => demoSigner().sign(message),
+  connect: async () => [(await demoSigner()).address],
+  sign: async (_, message) => (await demoSigner()).sign(message),
 }
 
 /** The wallets in this browser. The demo key exists on the local chain alone. */

@@ -12,27 +12,26 @@ import { useSite } from '../../_shell/site.tsx'
 import { rpc, useTRPC } from '../../_trpc/browser.tsx'
 import { Button, ButtonLink } from '../../_ui/button.tsx'
 import { Card } from '../../_ui/card.tsx'
+import { download } from '../../_ui/download.ts'
 import { Facts } from '../../_ui/facts.tsx'
 import { TextField } from '../../_ui/field.tsx'
 import { Loaded } from '../../_ui/loaded.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { Snippet } from '../../_ui/snippet.tsx'
-import { useTransaction } from '../../_wallet/transaction.tsx'
+import { usePlans } from '../../_wallet/transaction.tsx'
 import { gasFor } from '../costs.ts'
-import { movePlan } from './plan.tsx'
 
 /** A zip entry that Unix unpacks as a file which only its owner can read. */
 const ownerOnly = { os: 3, attrs: (0o100600 << 16) >>> 0 }
 
-function download({ config }: OwnConfig, deployment: Deployment, hotKey: Hex): void {
+function downloadFiles({ config }: OwnConfig, deployment: Deployment, hotKey: Hex): void {
   const json = (value: object): Uint8Array => strToU8(`${JSON.stringify(value, null, 2)}\n`)
   const zip = zipSync({
     'farebox-node.json': json(config),
     'deployment.json': json(deployment),
     'farebox-node/hot-key': [strToU8(`${hotKey}\n`), ownerOnly],
   })
-  const href = URL.createObjectURL(new Blob([zip as BlobPart], { type: 'application/zip' }))
-  Object.assign(document.createElement('a'), { href, download: 'farebox-node.zip' }).click()
+  download('farebox-node.zip', 'application/zip', zip as BlobPart)
 }
 
 function urlProblem(text: string, isLocal: boolean): string | undefined {
@@ -44,7 +43,7 @@ function urlProblem(text: string, isLocal: boolean): string | undefined {
 }
 
 function Stages({ own }: { own: OwnConfig }): ReactNode {
-  const [{ deployment, local }, transact] = [useSite(), useTransaction()]
+  const [{ deployment, local }, transact] = [useSite(), usePlans(() => import('./plan.tsx'))]
   const [hotKey] = useState(generatePrivateKey)
   const [isSaved, setSaved] = useState(false)
   const [text, setText] = useState(local ? 'http://127.0.0.1:8600' : '')
@@ -53,7 +52,7 @@ function Stages({ own }: { own: OwnConfig }): ReactNode {
     async mutationFn() {
       const [node, gas] = await Promise.all([rpc.hosting.node.query(), gasFor(undefined)])
       const url = new URL(text.trim()).href.replace(/\/+$/, '')
-      return transact(movePlan(node?.services ?? [], url, privateKeyToAccount(hotKey), gas))
+      return transact(({ movePlan }) => movePlan(node?.services ?? [], url, privateKeyToAccount(hotKey), gas))
     },
   })
   const isMoved = moving.data === 'done'
@@ -61,7 +60,7 @@ function Stages({ own }: { own: OwnConfig }): ReactNode {
   function save(): void {
     const { protocol, port } = new URL(text.trim())
     const listens = protocol === 'http:' && port ? { port: Number(port) } : {}
-    download({ ...own, config: { ...own.config, ...listens } }, deployment, hotKey)
+    downloadFiles({ ...own, config: { ...own.config, ...listens } }, deployment, hotKey)
     setSaved(true)
   }
 

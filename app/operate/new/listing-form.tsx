@@ -10,9 +10,9 @@ import { Card } from '../../_ui/card.tsx'
 import { Checkbox, TextField } from '../../_ui/field.tsx'
 import { count } from '../../_ui/figures.ts'
 import { Notice } from '../../_ui/notice.tsx'
-import { useTransaction } from '../../_wallet/transaction.tsx'
+import { usePlans } from '../../_wallet/transaction.tsx'
 import { gasFor } from '../costs.ts'
-import { type Draft, publishPlan } from '../plans.tsx'
+import type { Draft } from '../plans.tsx'
 import type { Choice } from './choice.ts'
 
 function Findings({ choice: { rehearsal, notes } }: { choice: Choice }): ReactNode {
@@ -44,7 +44,7 @@ export function ListingForm({
   choice: Choice
   offer: Outputs['hosting']['offer']
 }): ReactNode {
-  const [router, transact] = [useRouter(), useTransaction()]
+  const [router, transact] = [useRouter(), usePlans(() => import('../plans.tsx'))]
   const most = offer.quotas.toolsPerService
   const all = choice.tools.map(({ name }) => name)
   const [tools, setTools] = useState(all.slice(0, most))
@@ -66,7 +66,9 @@ export function ListingForm({
       }
       const costs = { stake: offer.stakeNeeded, gas: await gasFor((await rpc.hosting.node.query())?.hotKey) }
       let draft: Draft | undefined
-      await transact(publishPlan(input, costs, async () => (draft = await rpc.hosting.add.mutate(input))))
+      await transact(({ publishPlan }) =>
+        publishPlan(input, costs, async () => (draft = await rpc.hosting.add.mutate(input))),
+      )
       // One that was left half-way is finished or deleted there.
       if (draft) router.push('/operate')
     },

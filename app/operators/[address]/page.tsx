@@ -136,7 +136,6 @@ export default async function OperatorPage(props: Props): Promise<ReactNode> {
             label="Largest delegators"
             rows={operator.delegators}
             rowKey={(row) => row.address}
-            empty={null}
             columns={[
               {
                 header: 'Delegator',

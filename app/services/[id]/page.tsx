@@ -9,6 +9,7 @@ import { Problems } from '../../_catalogue/problems.tsx'
 import { SellerLinks } from '../../_catalogue/seller-links.tsx'
 import { Settlements } from '../../_catalogue/settlements.tsx'
 import { categoryLabel, Liveness, priceLabel } from '../../_catalogue/standing.tsx'
+import { parametersOf } from '../../_tools/parameters.ts'
 import { api } from '../../_trpc/server.ts'
 import { ButtonLink } from '../../_ui/button.tsx'
 import { Card } from '../../_ui/card.tsx'
@@ -121,6 +122,11 @@ export default async function ServicePage({ params, searchParams }: Props): Prom
   const { id, name, price } = service
   const query = toQuery(await searchParams)
   const tools = service.tools.slice((pageOf(query) - 1) * toolsOnPage).slice(0, toolsOnPage)
+  const forms = tools.map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    parameters: parametersOf(inputSchema),
+  }))
   return (
     <Screen
       icon={<Monogram name={name} seed={id} large />}
@@ -135,7 +141,7 @@ export default async function ServicePage({ params, searchParams }: Props): Prom
     >
       <Problems subject="This service" problems={service.problems} />
       <Figures service={service} />
-      <Playground key={`${id} ${price}`} offer={{ id, name, price }} tools={tools} />
+      <Playground key={`${id} ${price}`} offer={{ id, name, price }} tools={forms} />
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-3">
         <div className="flex flex-col gap-4 lg:col-span-2">
           <Tools tools={tools} />

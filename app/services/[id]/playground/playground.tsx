@@ -4,9 +4,9 @@ import { useMutation, useQuery } from '@tanstack/react-query'
 import { Play } from 'lucide-react'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
-import type * as Wire from '../../../../sdk/protocol/Wire.ts'
 import { useSite } from '../../../_shell/site.tsx'
 import { ArgumentsForm } from '../../../_tools/arguments-form.tsx'
+import type { Parameter } from '../../../_tools/parameters.ts'
 import { Button } from '../../../_ui/button.tsx'
 import { Card } from '../../../_ui/card.tsx'
 import { Empty } from '../../../_ui/empty.tsx'
@@ -20,6 +20,12 @@ import { OutcomePanel } from './outcome.tsx'
 import type { Offer } from './plans.ts'
 import { SessionPanel } from './session.tsx'
 import type { Outcome, Till } from './till.ts'
+
+interface ToolForm {
+  name: string
+  description: string | undefined
+  parameters: Parameter[] | undefined
+}
 
 /** The paying client loads for someone who has signed in. Leaving the page settles what it has used. */
 function useTill(offer: Offer): () => Promise<Till> {
@@ -42,7 +48,7 @@ function useTill(offer: Offer): () => Promise<Till> {
 }
 
 /** Give it a new `key` when the offer changes: it pays no more than the price that it was made with. */
-export function Playground({ offer, tools }: { offer: Offer; tools: Wire.Tool[] }): ReactNode {
+export function Playground({ offer, tools }: { offer: Offer; tools: ToolForm[] }): ReactNode {
   const { user, local } = useSite()
   const till = useTill(offer)
   const [name, setName] = useState<string>()
@@ -83,7 +89,7 @@ export function Playground({ offer, tools }: { offer: Offer; tools: Wire.Tool[] 
             </SelectField>
             <ArgumentsForm
               key={tool.name}
-              schema={tool.inputSchema}
+              parameters={tool.parameters}
               onSubmit={(args) => user && call.mutate({ tool: tool.name, args })}
             >
               {user ? (
