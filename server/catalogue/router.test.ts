@@ -176,3 +176,14 @@ test('pages hold everything once', async () => {
   expect(new Set([...first.tools, ...second.tools].map(({ name }) => name)).size).toBe(30)
   expect(Market.toolPage.parse(JSON.parse(JSON.stringify(Market.toolPage.encode(first))))).toEqual(first)
 })
+
+test("a service's tools come a page at a time, and are found by any part of their text", async () => {
+  const many = Array.from({ length: 30 }, (_, index) => [`t${index}`, index === 28 ? 'ÉTÉ, 100%' : ''])
+  const id = await list('Long', Object.fromEntries(many))
+  const page = async (input: { find?: string; page?: number }) => {
+    const service = await catalogue.service({ id, ...input })
+    return [service?.tools.map(({ name }) => name), service?.toolPages, service?.toolNames.length]
+  }
+  expect(await page({ page: 2 })).toEqual([['t25', 't26', 't27', 't28', 't29'], 2, 30])
+  for (const find of [' été', '%', 'T28']) expect(await page({ find })).toEqual([['t28'], 1, 30])
+})

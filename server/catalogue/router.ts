@@ -15,8 +15,8 @@ export const catalogueRouter = router({
   tools: publicProcedure.input(Market.toolQuery).query(({ ctx, input }) => searchTools(ctx.db, input)),
   overview: publicProcedure.query(({ ctx }) => overview(ctx.db)),
   service: publicProcedure
-    .input(z.object({ id: z.bigint().nonnegative() }))
-    .query(({ ctx, input }) => servicePage(ctx.db, input.id)),
+    .input(z.object({ id: z.bigint().nonnegative(), find: z.string().max(1000).optional(), page }))
+    .query(({ ctx, input }) => servicePage(ctx.db, input.id, input)),
   operator: publicProcedure
     .input(z.object({ address: Deployment.address, page }))
     .query(({ ctx, input }) => operatorPage(ctx.db, input.address, input.page)),
