@@ -9,7 +9,10 @@ export async function insertService(
 ): Promise<Service> {
   const createdAt = new Date()
   const operator = { hotKey: zeroAddress, profileUri: '', stake: 1, delegated: 0, active: true, createdAt }
-  await db.operator.createMany({ data: { address: zeroAddress, ...operator }, skipDuplicates: true })
+  await db.operator.createMany({
+    data: { address: zeroAddress, till: zeroAddress, ...operator },
+    skipDuplicates: true,
+  })
   return db.service.create({
     data: {
       id: (await db.service.count()) + 1,

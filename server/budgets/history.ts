@@ -94,17 +94,17 @@ export async function spending(db: Database, owner: Address): Promise<Spending> 
   const rows = await db.$queryRaw<
     { day: Date | null; id: bigint | null; spent: Prisma.Decimal; calls: Prisma.Decimal }[]
   >`
-    SELECT date_trunc('day', "closedAt") AS day, "serviceId" AS id, sum(spent) AS spent, sum(div(spent, price)) AS calls
-    FROM "Session"
-    WHERE client = ANY(${await payers(db, owner)}) AND "closedAt" >= ${new Date(first)} AND spent > 0 AND price > 0
-    GROUP BY GROUPING SETS (1, 2)
+    WITH recent AS NOT MATERIALIZED (
+      SELECT * FROM "ClientDay" WHERE client = ANY(${await payers(db, owner)}) AND day >= ${new Date(first)}::date AND spent > 0
+    )
+    SELECT day, NULL AS id, sum(spent) AS spent, 0 AS calls FROM recent GROUP BY day
+    UNION ALL
+    (SELECT NULL, "serviceId", sum(spent), sum(calls) FROM recent GROUP BY 2 ORDER BY 3 DESC, 2 LIMIT 10)
     ORDER BY 3 DESC, 2`
   const byDay = new Map(rows.map(({ day, spent }) => [day?.getTime(), units(spent)]))
-  const dearest = rows
-    .flatMap(({ id, spent, calls }) =>
-      id === null ? [] : [{ id, spent: units(spent), calls: units(calls) }],
-    )
-    .slice(0, 10)
+  const dearest = rows.flatMap(({ id, spent, calls }) =>
+    id === null ? [] : [{ id, spent: units(spent), calls: units(calls) }],
+  )
   const serviceName = await serviceNames(
     db,
     dearest.map(({ id }) => id),

@@ -31,18 +31,15 @@ export type Seller = { serviceId: bigint } | { operator: Address }
 
 /** The last 30 days, quiet ones too, by the day on which calls were settled. */
 export async function daysOf(db: Database, seller: Seller): Promise<Day[]> {
-  const isTheirs =
+  const theirs =
     'serviceId' in seller
-      ? Prisma.sql`"serviceId" = ${seller.serviceId}`
-      : Prisma.sql`"serviceId" = ANY(ARRAY(SELECT id FROM "Service" WHERE "operatorAddress" = ${seller.operator}))`
+      ? Prisma.sql`"ServiceDay" d ON "serviceId" = ${seller.serviceId}`
+      : Prisma.sql`"OperatorDay" d ON operator = ${seller.operator}`
   const rows = await db.$queryRaw<
     { day: Date; calls: Prisma.Decimal | null; revenue: Prisma.Decimal | null }[]
   >`
-    SELECT day, calls, revenue FROM (SELECT current_date - ago AS day FROM generate_series(0, 29) ago) days
-    LEFT JOIN (
-      SELECT day, sum(calls) AS calls, sum(revenue) AS revenue FROM "ServiceDay"
-      WHERE ${isTheirs} AND day > current_date - 30 GROUP BY day
-    ) totals USING (day) ORDER BY day`
+    SELECT days.day, calls, revenue FROM (SELECT current_date - ago AS day FROM generate_series(0, 29) ago) days
+    LEFT JOIN ${theirs} AND d.day = days.day AND d.day > current_date - 30 ORDER BY days.day`
   return rows.map(({ day, calls, revenue }) => ({ day, calls: units(calls), revenue: units(revenue) }))
 }
 

@@ -1,7 +1,6 @@
 import type { Address } from 'viem'
 import * as z from 'zod'
 import * as Offers from '../../sdk/chain/Offers.ts'
-import * as Tills from '../../sdk/chain/Tills.ts'
 import * as Bazaar from '../../sdk/protocol/Bazaar.ts'
 import { address } from '../../sdk/protocol/Deployment.ts'
 import * as X402 from '../../sdk/protocol/X402.ts'
@@ -41,7 +40,7 @@ const label = /^[\x20-\x7e]{1,32}$/
 /** Every live, paid tool, best ranked first, once for each transport. */
 export async function listResources(market: Market, input: z.output<typeof listQuery>): Promise<object> {
   const { limit, offset } = input
-  const filter = await conditionOf(market, input)
+  const filter = conditionOf(market, input)
   const [{ entries }, [{ tools }]] = await Promise.all([
     findEntries(market, input, filter, '', offset),
     market.db.$queryRaw<[{ tools: number }]>`
@@ -56,7 +55,7 @@ export async function listResources(market: Market, input: z.output<typeof listQ
 
 export async function searchResources(market: Market, input: z.output<typeof searchQuery>): Promise<object> {
   const { query, limit, cursor } = input
-  const { entries, more } = await findEntries(market, input, await conditionOf(market, input), query, cursor)
+  const { entries, more } = await findEntries(market, input, conditionOf(market, input), query, cursor)
   const pagination = { limit, cursor: more ? `${cursor + limit}` : null }
   return { x402Version: 2, resources: entries, partialResults: more, pagination }
 }
@@ -65,7 +64,7 @@ function typesOf({ type }: Filters): Bazaar.Type[] {
   return Bazaar.types.filter((each) => type === undefined || each === type)
 }
 
-async function conditionOf({ db, chain: { deployment } }: Market, input: Filters): Promise<Prisma.Sql> {
+function conditionOf({ chain: { deployment } }: Market, input: Filters): Prisma.Sql {
   const network = X402.network(deployment.chainId)
   const served = { scheme: 'exact', network, extensions: 'bazaar' }
   const asked = { ...served, ...input }
@@ -74,11 +73,7 @@ async function conditionOf({ db, chain: { deployment } }: Market, input: Filters
   if (!isOurs || typesOf(input).length === 0) return Prisma.sql`false`
   const onSale = Prisma.sql`s.listed AND s.live AND s.price > 0`
   if (!input.payTo) return onSale
-  const operators = await db.operator.findMany({ where: { active: true }, select: { address: true } })
-  const paid = operators.find(
-    ({ address }) => Tills.addressOf(deployment, address as Address) === input.payTo,
-  )
-  return Prisma.sql`${onSale} AND s."operatorAddress" = ${paid?.address ?? ''}`
+  return Prisma.sql`${onSale} AND s."operatorAddress" = (SELECT address FROM "Operator" WHERE till = ${input.payTo})`
 }
 
 async function findEntries(

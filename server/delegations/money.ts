@@ -70,7 +70,7 @@ export async function moneyUnder(
     delegationId,
     ...(id !== rootId && { signer: { in: meant } }),
   }
-  const used = await db.session.groupBy({ by: ['signer', 'serviceId'], where })
+  const used = await db.delegationUse.findMany({ where, select: { signer: true, serviceId: true } })
   const candidates = new Set([...meant, ...used.map(({ signer }) => signer)] as Address[])
   const [keys, open, services] = await Promise.all([
     readKeys(resources, owner, [...candidates]),

@@ -41,6 +41,15 @@ async function contents(from: Database) {
       where: { calls: { not: 0 } },
       orderBy: [{ serviceId: 'asc' }, { day: 'asc' }],
     }),
+    earnings: await from.operatorDay.findMany({
+      where: { gross: { not: 0 } },
+      orderBy: [{ operator: 'asc' }, { day: 'asc' }],
+    }),
+    spending: await from.clientDay.findMany({
+      where: { spent: { not: 0 } },
+      orderBy: [{ client: 'asc' }, { day: 'asc' }, { serviceId: 'asc' }],
+    }),
+    uses: await from.delegationUse.findMany({ orderBy: { firstBlock: 'asc' } }),
     accounts: await from.account.findMany({ orderBy: { address: 'asc' } }),
     keys: await from.sessionKey.findMany({ orderBy: { key: 'asc' } }),
   }
@@ -150,8 +159,9 @@ test('a new price is noted, and text that PostgreSQL cannot hold stops nothing',
 })
 
 test('a chain that goes back, then another way, leaves the index as a rebuild would', async () => {
+  const delegationId = `0x${'1'.repeat(64)}` as const
   const [stillOpen, abandoned] = [
-    await t.session({ buyer: bob, service }),
+    await t.session({ buyer: bob, service, delegationId }),
     await t.session({ buyer: bob, service }),
   ]
   const unrated = await trade(alice, service, 5n)
@@ -165,6 +175,7 @@ test('a chain that goes back, then another way, leaves the index as a rebuild wo
   await Chain.send(t, alice, Ratings.rateCall(t, unrated.id, 1))
   await sync()
   await trade(newcomer, service, 2n, 50)
+  for (const buyer of [bob, newcomer]) await t.session({ buyer, service, delegationId })
   await Stakes.add(t, bob, t.operator.address, 5n)
   await Chain.send(t, t.operator, Operators.setProfileCall(t, 'https://moved.test'))
   await Chain.send(t, t.operator, Services.setActiveCall(t, service.id, false))
@@ -173,6 +184,7 @@ test('a chain that goes back, then another way, leaves the index as a rebuild wo
   await Chain.send(t, bob, Sessions.reclaimCall(t, abandoned.id))
   await sync()
   expect(await contents(db)).toMatchObject({
+    uses: [{ client: bob.address }, { client: newcomer.address }],
     accounts: [{ address: account, owner: owner.address }],
     keys: [{ account, key: key.address }],
     sessions: expect.arrayContaining([expect.objectContaining({ id: abandoned.id, status: 'reclaimed' })]),

@@ -1,6 +1,6 @@
 import { BlockNotFoundError } from 'viem'
 import type { Chain } from '../../sdk/chain/Chain.ts'
-import { abi as stakingAbi } from '../../sdk/chain/generated/Staking.ts'
+import * as Operators from '../../sdk/chain/Operators.ts'
 import { rerank } from '../catalogue/rank.ts'
 import type { Database, Transaction } from '../database.ts'
 import { applyAccounts, undoAccounts } from './accounts.ts'
@@ -59,7 +59,12 @@ export class Follower {
     const events = await this.read(after + 1n, to)
     if (!events || !hash || hash !== (await this.hashAt(to))) return { more: true }
     if (events.length > 0) {
-      const relisted = await storeStates(tx, await extendHistory(tx, events), minimumStake)
+      const relisted = await storeStates(
+        tx,
+        await extendHistory(tx, events),
+        this.chain.deployment,
+        minimumStake,
+      )
       const traded = await applySessions(tx, events, after)
       await applyAccounts(tx, events)
       await rerank(tx, [...relisted, ...traded])
@@ -80,11 +85,12 @@ export class Follower {
       after = checkpoint.number
       break
     }
+    // First, as this waits for any dashboard that is saving a gas total from the blocks that are undone.
+    await tx.checkpoint.deleteMany({ where: { number: { gt: after } } })
     const traded = await undoSessions(tx, after)
-    const relisted = await storeStates(tx, await cutHistory(tx, after), minimumStake)
+    const relisted = await storeStates(tx, await cutHistory(tx, after), this.chain.deployment, minimumStake)
     await undoAccounts(tx, after)
     await rerank(tx, [...relisted, ...traded])
-    await tx.checkpoint.deleteMany({ where: { number: { gt: after } } })
   }
 
   /** Undefined when the range was refused and a narrower one is worth trying. */
@@ -119,15 +125,11 @@ export class Follower {
   /** The first read also makes sure of the chain, since following a wrong one would empty the index. */
   private async readMinimumStake(): Promise<bigint> {
     if (this.minimumStake !== undefined) return this.minimumStake
-    const { chainId, contracts } = this.chain.deployment
+    const { chainId } = this.chain.deployment
     const found = await this.chain.client.getChainId()
     if (found !== chainId)
       throw new Error(`The RPC serves chain ${found}, but the deployment is on chain ${chainId}.`)
-    this.minimumStake = await this.chain.client.readContract({
-      address: contracts.staking,
-      abi: stakingAbi,
-      functionName: 'minimumStake',
-    })
+    this.minimumStake = await Operators.minimumStake(this.chain)
     return this.minimumStake
   }
 }

@@ -1,4 +1,6 @@
-import { stringify } from 'viem'
+import { type Address, stringify } from 'viem'
+import * as Tills from '../../sdk/chain/Tills.ts'
+import type { Deployment } from '../../sdk/protocol/Deployment.ts'
 import { type Transaction, units } from '../database.ts'
 import { recordChanges } from './contents.ts'
 import type { State } from './history.ts'
@@ -20,9 +22,14 @@ function ofKind(states: State[], kind: string): (State & { keys: [string, string
  * Makes operators', stakes' and services' rows say what their states say; a state with no events loses its row.
  * Returns the services whose place in the catalogue may have changed.
  */
-export async function storeStates(db: Transaction, states: State[], minimumStake: bigint): Promise<bigint[]> {
+export async function storeStates(
+  db: Transaction,
+  states: State[],
+  deployment: Deployment,
+  minimumStake: bigint,
+): Promise<bigint[]> {
   if (states.length === 0) return []
-  const operators = await storeOperators(db, states, minimumStake)
+  const operators = await storeOperators(db, states, deployment, minimumStake)
   await storeStakes(db, states)
   const services = await storeServices(db, states)
   const theirs = await db.$queryRaw<{ id: bigint }[]>`
@@ -30,19 +37,25 @@ export async function storeStates(db: Transaction, states: State[], minimumStake
   return [...services, ...theirs.map(({ id }) => id)]
 }
 
-async function storeOperators(db: Transaction, states: State[], minimumStake: bigint): Promise<string[]> {
+async function storeOperators(
+  db: Transaction,
+  states: State[],
+  deployment: Deployment,
+  minimumStake: bigint,
+): Promise<string[]> {
   const all = ofKind(states, 'operator')
   const rows = all.flatMap(({ keys: [address], registered, hotKey, profileURI, stake = '0', createdAt }) => {
     if (!registered) return []
     const profileUri = storable(profileURI ?? registered.profileURI)
     const active = BigInt(stake) >= minimumStake
-    return [{ address, hotKey: hotKey ?? registered.hotKey, profileUri, stake, active, createdAt }]
+    const till = Tills.addressOf(deployment, address as Address)
+    return [{ address, hotKey: hotKey ?? registered.hotKey, till, profileUri, stake, active, createdAt }]
   })
   const gone = all.flatMap(({ keys, registered }) => (registered ? [] : [keys[0]]))
   await db.$executeRaw`DELETE FROM "Operator" WHERE address = ANY(${gone}::text[])`
   await db.$executeRaw`
     WITH given AS (
-      SELECT * FROM json_to_recordset(${stringify(rows)}::json) AS given(address text, "hotKey" text,
+      SELECT * FROM json_to_recordset(${stringify(rows)}::json) AS given(address text, "hotKey" text, till text,
         "profileUri" text, stake numeric, active bool, "createdAt" timestamp)
     ), changed AS (
       UPDATE "Operator" o SET "hotKey" = g."hotKey", "profileUri" = g."profileUri", stake = g.stake, active = g.active,
@@ -51,7 +64,7 @@ async function storeOperators(db: Transaction, states: State[], minimumStake: bi
         links = CASE WHEN o."profileUri" = g."profileUri" THEN links ELSE '[]' END, "nextProfileAt" = 'epoch'
       FROM given g WHERE o.address = g.address
     )
-    INSERT INTO "Operator" (address, "hotKey", "profileUri", stake, active, "createdAt", delegated)
+    INSERT INTO "Operator" (address, "hotKey", till, "profileUri", stake, active, "createdAt", delegated)
     SELECT *, 0 FROM given WHERE NOT EXISTS (SELECT FROM "Operator" o WHERE o.address = given.address)`
   return rows.map(({ address }) => address)
 }

@@ -1,6 +1,7 @@
 import { stringify, zeroHash } from 'viem'
 import type { Transaction } from '../database.ts'
 import type { Event } from './events.ts'
+import { noteDelegationUses, tally } from './totals.ts'
 
 /** Stores the sessions and till payments of the blocks above `after`. Returns the services whose totals changed. */
 export async function applySessions(db: Transaction, events: Event[], after: bigint): Promise<bigint[]> {
@@ -49,12 +50,15 @@ export async function applySessions(db: Transaction, events: Event[], after: big
     SELECT * FROM json_to_recordset(${stringify(forwarded)}::json) AS e(block bigint, "logIndex" int, operator text,
       "serviceId" bigint, payer text, asset text, amount numeric, "protocolFee" numeric, "delegatorShare" numeric,
       at timestamp, "txHash" text)`
+  await noteDelegationUses(db, after)
   return tally(db, after, 1)
 }
 
 /** Forgets what the blocks above `after` did to sessions and tills. Returns the services whose totals changed. */
 export async function undoSessions(db: Transaction, after: bigint): Promise<bigint[]> {
   const changed = await tally(db, after, -1)
+  await db.delegationUse.deleteMany({ where: { firstBlock: { gt: after } } })
+  await db.gasTotal.deleteMany({ where: { block: { gt: after } } })
   await db.tillPayment.deleteMany({ where: { block: { gt: after } } })
   await db.session.deleteMany({ where: { openedBlock: { gt: after } } })
   await db.session.updateMany({
@@ -74,41 +78,4 @@ export async function undoSessions(db: Transaction, after: bigint): Promise<bigi
     },
   })
   return changed
-}
-
-/** Adds the payments and ratings above a block to the totals that pages read, or takes them out again. */
-export async function tally(db: Transaction, after: bigint, sign: 1 | -1): Promise<bigint[]> {
-  const settled = await db.$queryRaw<{ id: bigint }[]>`
-    WITH paid AS (
-      SELECT "serviceId", client, "closedAt"::date AS day, ${sign}::int AS sessions,
-        ${sign}::int * div(spent, price) AS calls, ${sign}::int * spent AS revenue
-      FROM "Session" WHERE "closedBlock" > ${after} AND spent > 0
-      UNION ALL
-      SELECT "serviceId", payer, at::date, ${sign}::int, ${sign}::int, ${sign}::int * amount
-      FROM "TillPayment" WHERE block > ${after} AND "serviceId" IS NOT NULL
-    ), days AS (
-      INSERT INTO "ServiceDay" AS d ("serviceId", day, calls, revenue)
-      SELECT "serviceId", day, sum(calls), sum(revenue) FROM paid GROUP BY 1, 2
-      ON CONFLICT ("serviceId", day) DO UPDATE SET calls = d.calls + excluded.calls, revenue = d.revenue + excluded.revenue
-    ), clients AS (
-      SELECT "serviceId", client, sum(sessions)::int AS sessions, sum(calls) AS calls, sum(revenue) AS revenue
-      FROM paid GROUP BY 1, 2
-    ), payers AS (
-      INSERT INTO "ServicePayer" AS p ("serviceId", client, sessions) SELECT "serviceId", client, sessions FROM clients
-      ON CONFLICT ("serviceId", client) DO UPDATE SET sessions = p.sessions + excluded.sessions RETURNING *
-    ), totals AS (
-      SELECT "serviceId", sum(calls) AS calls, sum(revenue) AS revenue,
-        sum((p.sessions > 0)::int - (p.sessions - c.sessions > 0)::int) AS payers
-      FROM clients c JOIN payers p USING ("serviceId", client) GROUP BY 1
-    )
-    UPDATE "Service" s SET calls = s.calls + t.calls, revenue = s.revenue + t.revenue, payers = s.payers + t.payers
-    FROM totals t WHERE id = "serviceId" RETURNING id`
-  const rated = await db.$queryRaw<{ id: bigint }[]>`
-    UPDATE "Service" SET ratings = ratings + ${sign}::int * t.count,
-      "ratingWeight" = "ratingWeight" + ${sign}::int * t.weight, "ratingSum" = "ratingSum" + ${sign}::int * t.points
-    FROM (
-      SELECT "serviceId", count(*), sum(spent) AS weight, sum(spent * score) AS points
-      FROM "Session" WHERE "ratedBlock" > ${after} GROUP BY 1
-    ) t WHERE id = "serviceId" RETURNING id`
-  return [...settled, ...rated].map(({ id }) => id)
 }

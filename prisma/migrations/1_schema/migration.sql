@@ -240,6 +240,7 @@ CREATE TABLE "ChainEvent" (
 CREATE TABLE "Operator" (
     "address" TEXT NOT NULL,
     "hotKey" TEXT NOT NULL,
+    "till" TEXT NOT NULL,
     "profileUri" TEXT NOT NULL,
     "stake" DECIMAL(78,0) NOT NULL,
     "delegated" DECIMAL(78,0) NOT NULL,
@@ -305,25 +306,6 @@ CREATE TABLE "TillPayment" (
     "txHash" TEXT NOT NULL,
 
     CONSTRAINT "TillPayment_pkey" PRIMARY KEY ("block","logIndex")
-);
-
--- CreateTable
-CREATE TABLE "ServiceDay" (
-    "serviceId" BIGINT NOT NULL,
-    "day" DATE NOT NULL,
-    "calls" DECIMAL(78,0) NOT NULL,
-    "revenue" DECIMAL(78,0) NOT NULL,
-
-    CONSTRAINT "ServiceDay_pkey" PRIMARY KEY ("serviceId","day")
-);
-
--- CreateTable
-CREATE TABLE "ServicePayer" (
-    "serviceId" BIGINT NOT NULL,
-    "client" TEXT NOT NULL,
-    "sessions" INTEGER NOT NULL,
-
-    CONSTRAINT "ServicePayer_pkey" PRIMARY KEY ("serviceId","client")
 );
 
 -- CreateTable
@@ -431,21 +413,74 @@ CREATE TABLE "ConnectedNode" (
 );
 
 -- CreateTable
-CREATE TABLE "GasCharge" (
-    "operator" TEXT NOT NULL,
-    "txHash" TEXT NOT NULL,
-    "block" BIGINT NOT NULL,
-    "wei" DECIMAL(78,0) NOT NULL,
-
-    CONSTRAINT "GasCharge_pkey" PRIMARY KEY ("operator","txHash")
-);
-
--- CreateTable
 CREATE TABLE "SpentNonce" (
     "nonce" TEXT NOT NULL,
     "expiresAt" TIMESTAMP(3) NOT NULL,
 
     CONSTRAINT "SpentNonce_pkey" PRIMARY KEY ("nonce")
+);
+
+-- CreateTable
+CREATE TABLE "ServiceDay" (
+    "serviceId" BIGINT NOT NULL,
+    "day" DATE NOT NULL,
+    "calls" DECIMAL(78,0) NOT NULL,
+    "revenue" DECIMAL(78,0) NOT NULL,
+
+    CONSTRAINT "ServiceDay_pkey" PRIMARY KEY ("serviceId","day")
+);
+
+-- CreateTable
+CREATE TABLE "OperatorDay" (
+    "operator" TEXT NOT NULL,
+    "day" DATE NOT NULL,
+    "calls" DECIMAL(78,0) NOT NULL,
+    "revenue" DECIMAL(78,0) NOT NULL,
+    "gross" DECIMAL(78,0) NOT NULL,
+    "protocolFees" DECIMAL(78,0) NOT NULL,
+    "delegatorFees" DECIMAL(78,0) NOT NULL,
+
+    CONSTRAINT "OperatorDay_pkey" PRIMARY KEY ("operator","day")
+);
+
+-- CreateTable
+CREATE TABLE "ClientDay" (
+    "client" TEXT NOT NULL,
+    "day" DATE NOT NULL,
+    "serviceId" BIGINT NOT NULL,
+    "calls" DECIMAL(78,0) NOT NULL,
+    "spent" DECIMAL(78,0) NOT NULL,
+
+    CONSTRAINT "ClientDay_pkey" PRIMARY KEY ("client","day","serviceId")
+);
+
+-- CreateTable
+CREATE TABLE "ServicePayer" (
+    "serviceId" BIGINT NOT NULL,
+    "client" TEXT NOT NULL,
+    "sessions" INTEGER NOT NULL,
+
+    CONSTRAINT "ServicePayer_pkey" PRIMARY KEY ("serviceId","client")
+);
+
+-- CreateTable
+CREATE TABLE "DelegationUse" (
+    "delegationId" TEXT NOT NULL,
+    "client" TEXT NOT NULL,
+    "signer" TEXT NOT NULL,
+    "serviceId" BIGINT NOT NULL,
+    "firstBlock" BIGINT NOT NULL,
+
+    CONSTRAINT "DelegationUse_pkey" PRIMARY KEY ("delegationId","client","signer","serviceId")
+);
+
+-- CreateTable
+CREATE TABLE "GasTotal" (
+    "operator" TEXT NOT NULL,
+    "block" BIGINT NOT NULL,
+    "wei" DECIMAL(78,0) NOT NULL,
+
+    CONSTRAINT "GasTotal_pkey" PRIMARY KEY ("operator","block")
 );
 
 -- CreateIndex
@@ -503,25 +538,22 @@ CREATE INDEX "SearchWord_word_idx" ON "SearchWord" USING GIN ("word" gin_trgm_op
 CREATE INDEX "ChainEvent_subject_idx" ON "ChainEvent"("subject");
 
 -- CreateIndex
+CREATE INDEX "Operator_till_idx" ON "Operator"("till");
+
+-- CreateIndex
 CREATE INDEX "Operator_nextProfileAt_idx" ON "Operator"("nextProfileAt");
 
 -- CreateIndex
 CREATE INDEX "Stake_delegator_idx" ON "Stake"("delegator");
 
 -- CreateIndex
-CREATE INDEX "Session_serviceId_closedBlock_idx" ON "Session"("serviceId", "closedBlock");
+CREATE INDEX "Session_serviceId_closedBlock_id_idx" ON "Session"("serviceId", "closedBlock", "id");
 
 -- CreateIndex
-CREATE INDEX "Session_operator_closedBlock_idx" ON "Session"("operator", "closedBlock");
+CREATE INDEX "Session_operator_closedBlock_id_idx" ON "Session"("operator", "closedBlock", "id");
 
 -- CreateIndex
-CREATE INDEX "Session_client_id_idx" ON "Session"("client", "id");
-
--- CreateIndex
-CREATE INDEX "Session_signer_id_idx" ON "Session"("signer", "id");
-
--- CreateIndex
-CREATE INDEX "Session_delegationId_idx" ON "Session"("delegationId");
+CREATE INDEX "Session_client_status_id_idx" ON "Session"("client", "status", "id");
 
 -- CreateIndex
 CREATE INDEX "Session_openedBlock_idx" ON "Session"("openedBlock");
@@ -534,9 +566,6 @@ CREATE INDEX "Session_ratedBlock_idx" ON "Session"("ratedBlock");
 
 -- CreateIndex
 CREATE INDEX "TillPayment_operator_block_idx" ON "TillPayment"("operator", "block");
-
--- CreateIndex
-CREATE INDEX "TillPayment_serviceId_block_idx" ON "TillPayment"("serviceId", "block");
 
 -- CreateIndex
 CREATE INDEX "Account_owner_idx" ON "Account"("owner");
@@ -566,10 +595,13 @@ CREATE INDEX "RelayJob_status_createdAt_idx" ON "RelayJob"("status", "createdAt"
 CREATE INDEX "HostedService_operator_idx" ON "HostedService"("operator");
 
 -- CreateIndex
-CREATE INDEX "GasCharge_operator_block_idx" ON "GasCharge"("operator", "block");
+CREATE INDEX "SpentNonce_expiresAt_idx" ON "SpentNonce"("expiresAt");
 
 -- CreateIndex
-CREATE INDEX "SpentNonce_expiresAt_idx" ON "SpentNonce"("expiresAt");
+CREATE INDEX "DelegationUse_firstBlock_idx" ON "DelegationUse"("firstBlock");
+
+-- CreateIndex
+CREATE INDEX "GasTotal_block_idx" ON "GasTotal"("block");
 
 -- AddForeignKey
 ALTER TABLE "AgentRun" ADD CONSTRAINT "AgentRun_agentId_fkey" FOREIGN KEY ("agentId") REFERENCES "Agent"("id") ON DELETE CASCADE ON UPDATE CASCADE;

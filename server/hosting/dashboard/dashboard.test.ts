@@ -92,6 +92,30 @@ test('earnings and gas match the chain, over sessions and x402', async () => {
   expect((await operate.overview({ page: 1 })).earnings).toEqual(earnings)
 })
 
+test('after a deep reorg, earnings and gas are those of the chain that remains', async () => {
+  const [id, hotKey] = [await chain.test.snapshot(), chain.hotKey]
+  const earnings = async () => {
+    await server.index()
+    return (await server.as(chain.operator.address).operate.overview({ page: 1 })).earnings
+  }
+  async function sell(calls: bigint, blocksBefore: number) {
+    const service = await chain.service()
+    const session = await chain.session({ buyer, service })
+    await chain.test.mine({ blocks: blocksBefore })
+    const before = await chain.client.getBalance(hotKey)
+    await chain.settle(await chain.voucher(buyer, session.id, calls * 1000n))
+    return before - (await chain.client.getBalance(hotKey))
+  }
+  const first = await sell(1n, 1)
+  expect(await earnings()).toMatchObject({ gross: 1000n, gas: first })
+  const second = await sell(2n, 100)
+  expect(await earnings()).toMatchObject({ gross: 3000n, gas: first + second })
+
+  await chain.test.revert({ id })
+  const gas = await sell(5n, 2)
+  expect(await earnings()).toMatchObject({ gross: 5000n, protocolFees: 250n, gas, isGasComplete: true })
+})
+
 test('a hot key is low on gas until it has had its top-up', async () => {
   const fuelWith = async (value: bigint) => {
     await chain.test.setBalance({ address: node.hotKey.address, value })

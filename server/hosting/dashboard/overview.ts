@@ -6,6 +6,7 @@ import type { HostedNode } from '../../generated/client.ts'
 import { findHosted } from '../hosted-node.ts'
 import { type HostedView, toView } from '../services.ts'
 import { type Earnings, earningsOf } from './earnings.ts'
+import { type Gas, gasOf } from './gas.ts'
 
 /** What a node's balance must cover before it signs a settlement of one session, rounded up. */
 const settlementGas = 300_000n
@@ -24,7 +25,7 @@ export interface Fuel {
 export interface Overview {
   /** Null until the wallet has registered as an operator. */
   operator: OperatorPage | null
-  earnings: Earnings
+  earnings: Earnings & Gas
   /** Of the hot key in force. */
   fuel: Fuel | null
   minimumStake: bigint
@@ -55,12 +56,20 @@ export async function hostedOf({ db, env }: Resources, address: Address): Promis
 
 export async function overviewOf(resources: Resources, address: Address, page: number): Promise<Overview> {
   const { db, env, chain } = resources
-  const [operator, earnings, hosted, minimumStake] = await Promise.all([
+  const [operator, earned, gas, hosted, minimumStake] = await Promise.all([
     operatorPage(db, address, page),
-    earningsOf(resources, address),
+    earningsOf(db, address),
+    gasOf(resources, address),
     hostedOf(resources, address),
     Operators.minimumStake(chain),
   ])
   const fuel = operator && (await fuelOf(resources, operator.hotKey))
-  return { operator, earnings, fuel, minimumStake, hostUrl: env.hosting?.url ?? null, hosted }
+  return {
+    operator,
+    earnings: { ...earned, ...gas },
+    fuel,
+    minimumStake,
+    hostUrl: env.hosting?.url ?? null,
+    hosted,
+  }
 }
