@@ -18,6 +18,12 @@ function run(command, args, env) {
   if (status !== 0) process.exit(status ?? 1)
 }
 
+/** @param {string} project @param {string} output */
+function compile(project, output) {
+  rmSync(output, { recursive: true, force: true })
+  run(process.execPath, ['node_modules/typescript/bin/tsc', '--project', project])
+}
+
 const shared = ['package.json', 'package-lock.json', 'prisma/schema', 'sdk', 'server', 'node-runtime']
 
 /** Each step's stamp lies among its outputs and holds the hash of the inputs that they were made from. */
@@ -26,7 +32,7 @@ const steps = {
     says: 'Installing packages',
     inputs: ['package-lock.json'],
     stamp: 'node_modules/.farebox-stamp',
-    // No package needs its install script, and some would download from outside the registry.
+    // No package needs its install script, and some would download from outside the registry. Ours is this file.
     run: () =>
       run('npm', [
         'install',
@@ -36,6 +42,9 @@ const steps = {
         '--no-fund',
         '--no-save',
         '--loglevel=error',
+        // The npm command that runs this script hands its own flags down.
+        '--no-global',
+        '--no-dry-run',
       ]),
   },
   client: {
@@ -70,11 +79,11 @@ const steps = {
     inputs: [
       ...shared,
       'app',
-      'public',
       'next.config.js',
       'proxy.ts',
       'instrumentation-client.ts',
       'postcss.config.js',
+      'scripts/portable-build.js',
     ],
     stamp: '.next/.stamp',
     run() {
@@ -82,11 +91,23 @@ const steps = {
       run(process.execPath, ['scripts/portable-build.js'])
     },
   },
+  types: {
+    says: 'Writing the types of farebox/node',
+    inputs: shared,
+    stamp: 'dist/types/.stamp',
+    run: () => compile('node-runtime/tsconfig.build.json', 'dist/types'),
+  },
+  sdk: {
+    says: 'Building the SDK',
+    inputs: ['package-lock.json', 'sdk'],
+    stamp: 'sdk/dist/.stamp',
+    run: () => compile('sdk/tsconfig.build.json', 'sdk/dist'),
+  },
 }
 
 /** @param {string} path @returns {string[]} */
 function filesUnder(path) {
-  if (!existsSync(path) || /\.test\.tsx?$|^server.generated$/.test(path)) return []
+  if (!existsSync(path) || /\.(?:test\.tsx?|md|tgz)$|^(?:server.generated|sdk.dist)$/.test(path)) return []
   if (!statSync(path).isDirectory()) return [path]
   return readdirSync(path)
     .sort()

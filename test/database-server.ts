@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import getPort from 'get-port'
 import { startPostgres } from '../cli/stack/postgres.ts'
-import { embeddedPrograms } from '../cli/stack/postgres-programs.ts'
+import { embeddedPrograms, type Programs, programsAt } from '../cli/stack/postgres-programs.ts'
 import { Supervisor } from '../cli/stack/supervisor.ts'
 
 export interface DatabaseServer {
@@ -14,10 +14,11 @@ export interface DatabaseServer {
   stop(): Promise<void>
 }
 
-function debianPrograms(): string | undefined {
+function debianPrograms(): Programs | undefined {
   const root = '/usr/lib/postgresql'
   const versions = existsSync(root) ? readdirSync(root).sort((a, b) => Number(b) - Number(a)) : []
-  return versions.map((version) => join(root, version, 'bin')).find((bin) => existsSync(join(bin, 'initdb')))
+  const newest = versions.find((version) => existsSync(join(root, version, 'bin/initdb')))
+  return newest === undefined ? undefined : programsAt(join(root, newest))
 }
 
 /** Debian's build where it is installed, else the embedded one. Gives its URL. */

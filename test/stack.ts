@@ -23,17 +23,22 @@ export interface UpOptions {
   data?: string
   portOffset?: number
   env?: Record<string, string>
+  /** What stands for `farebox up`, by default this checkout's build. */
+  command?: [string, ...string[]]
+  cwd?: string
 }
 
 /** Runs the built `farebox up` (`npm run build` makes it) until it is ready. It rejects with the output if that fails. */
 export async function runUp(options: UpOptions = {}): Promise<RunningUp> {
   const data = options.data ?? (await mkdtemp(join(tmpdir(), 'farebox-stack-')))
   const portOffset = options.portOffset ?? (await freeOffset())
-  const child = spawn(
-    process.execPath,
-    [join(packageRoot, 'bin/farebox.js'), 'up', '--data', data, '--port-offset', String(portOffset)],
-    { env: { ...process.env, DATABASE_URL: '', ...options.env }, stdio: ['ignore', 'pipe', 'pipe'] },
-  )
+  const [command, ...args] = options.command ?? [process.execPath, join(packageRoot, 'bin/farebox.js'), 'up']
+  const earlier = await readStackFile(data)
+  const child = spawn(command, [...args, '--data', data, '--port-offset', String(portOffset)], {
+    cwd: options.cwd,
+    env: { ...process.env, DATABASE_URL: '', ...options.env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+  })
   let output = ''
   let hasEnded = false
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => (output += chunk))
@@ -45,7 +50,7 @@ export async function runUp(options: UpOptions = {}): Promise<RunningUp> {
   }
   while (!hasEnded) {
     const file = await readStackFile(data)
-    if (file && file.pids.up === child.pid)
+    if (file && file.pids.up !== earlier?.pids.up)
       return { file, data, portOffset, process: child, output: () => output, stop }
     await sleep(25)
   }

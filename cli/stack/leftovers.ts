@@ -2,11 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-
-interface Running {
-  pid: number
-  signal: NodeJS.Signals
-}
+import type { Running } from './watchdog.ts'
 
 const patienceMs = 10_000
 

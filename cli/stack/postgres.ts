@@ -5,12 +5,11 @@ import { chown, mkdir, rename, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import pg from 'pg'
-import { postgresUser } from './postgres-programs.ts'
+import { type Programs, postgresUser } from './postgres-programs.ts'
 import type { Supervisor } from './supervisor.ts'
 
 export interface Options {
-  /** The folder that holds `initdb` and `postgres`. */
-  programs: string
+  programs: Programs
   folder: string
   port: number
   password: string
@@ -31,11 +30,13 @@ export async function startPostgres(supervisor: Supervisor, options: Options): P
     await rm(join(folder, 'new'), { recursive: true, force: true })
     await writeFile(join(folder, 'password'), password, { mode: 0o644 })
     const flags = ['--username=farebox', '--auth=scram-sha-256', '--encoding=UTF8', '--locale=C', '--no-sync']
-    const initdb = spawn(
-      join(programs, 'initdb'),
-      [`--pgdata=${seenAs}/new`, `--pwfile=${seenAs}/password`, ...flags],
-      { ...postgresUser, cwd: '/', stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'] },
-    )
+    const paths = [`--pgdata=${seenAs}/new`, `--pwfile=${seenAs}/password`]
+    const { command, args, user } = programs('initdb', [...paths, ...flags])
+    const initdb = spawn(command, args, {
+      ...user,
+      cwd: '/',
+      stdio: ['ignore', 'ignore', 'pipe', descriptor ?? 'ignore'],
+    })
     const [errors, [code]] = await Promise.all([initdb.stderr && text(initdb.stderr), once(initdb, 'exit')])
     await rm(join(folder, 'password'))
     if (code !== 0) throw new Error(`The database could not be created in ${folder}:\n${errors}`)
@@ -46,10 +47,12 @@ export async function startPostgres(supervisor: Supervisor, options: Options): P
   const url = `postgresql://farebox:${password}@127.0.0.1:${port}/postgres`
   await supervisor.start({
     name: 'database',
-    command: join(programs, 'postgres'),
-    args: ['-D', `${seenAs}/cluster`, ...Object.entries(settings).map(([key, value]) => `--${key}=${value}`)],
+    ...programs('postgres', [
+      '-D',
+      `${seenAs}/cluster`,
+      ...Object.entries(settings).map(([key, value]) => `--${key}=${value}`),
+    ]),
     cwd: '/',
-    user: postgresUser,
     descriptor,
     // On SIGTERM it would wait for every client to leave.
     stopSignal: 'SIGINT',

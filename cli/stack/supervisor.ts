@@ -4,7 +4,7 @@ import { closeSync, mkdirSync, openSync, readFileSync, renameSync, rmSync, statS
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { noteProcesses } from './leftovers.ts'
-import { packageRoot } from './package-root.ts'
+import { startWatchdog } from './watchdog.ts'
 
 /** A program that the stack keeps running. */
 export interface Part {
@@ -42,17 +42,12 @@ export class Supervisor {
   private readonly running = new Map<Part, ChildProcess>()
   private readonly removeFirst: string[] = []
   private readonly removeLast: string[] = []
-  private readonly watchdog = spawn(process.execPath, [join(packageRoot, 'bin/watchdog.js')], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  })
-  private readonly watchdogExit = once(this.watchdog, 'exit')
+  private readonly watchdog = startWatchdog()
   private readonly order: Part[] = []
   private stopping: Promise<void> | undefined
 
   constructor(private readonly options: Options) {
     mkdirSync(options.logs, { recursive: true })
-    this.watchdog.stdin.on('error', () => {})
     this.brief()
   }
 
@@ -89,8 +84,7 @@ export class Supervisor {
         await once(child, 'exit')
         clearTimeout(force)
       }
-      this.watchdog.stdin.end()
-      await this.watchdogExit
+      await this.watchdog.release()
     })()
     return this.stopping
   }
@@ -163,9 +157,7 @@ export class Supervisor {
       signal: part.stopSignal ?? 'SIGTERM',
     }))
     noteProcesses(options.logs, processes)
-    this.watchdog.stdin.write(
-      `${JSON.stringify({ processes, removeFirst, removeLast, lock: options.lock })}\n`,
-    )
+    this.watchdog.brief({ processes, removeFirst, removeLast, lock: options.lock })
   }
 }
 
