@@ -23,6 +23,12 @@ export async function dataFee(client: Client, bytes: number): Promise<bigint> {
   }).catch(() => 0n)
 }
 
+/** The data fee as the gas that would cost as much. */
+export async function dataGas(client: Client, bytes: number): Promise<bigint> {
+  const fee = await dataFee(client, bytes)
+  return fee === 0n ? 0n : fee / ((await getGasPrice(client)) || 1n)
+}
+
 /** What each unit of a call's gas costs, with its data fee spread over them. */
 export async function pricePerGas(client: Client, call: { gas: bigint; bytes: number }): Promise<bigint> {
   const [price, fee] = await Promise.all([getGasPrice(client), dataFee(client, call.bytes)])

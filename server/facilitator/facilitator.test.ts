@@ -1,10 +1,11 @@
-import { concat, custom, type Hex, zeroHash } from 'viem'
+import { concat, custom, type Hex, size, zeroHash } from 'viem'
 import { afterAll, describe, expect, it } from 'vitest'
 import * as Accounts from '../../sdk/chain/Accounts.ts'
 import * as Budgets from '../../sdk/chain/Budgets.ts'
 import * as Chain from '../../sdk/chain/Chain.ts'
 import * as DevKeys from '../../sdk/chain/DevKeys.ts'
 import * as Facilitator from '../../sdk/chain/Facilitator.ts'
+import * as Fees from '../../sdk/chain/Fees.ts'
 import * as Ratings from '../../sdk/chain/Ratings.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import * as Token from '../../sdk/chain/Token.ts'
@@ -216,6 +217,33 @@ describe('refusals', () => {
     await withFacilitator({ caps: { perDay: 1_000_000n } }, async (capped) => {
       await expect(capped.open({ signer: other }, await order())).rejects.toThrow('for everyone is used up')
     })
+  })
+
+  it("count a rollup's data fee, which padding raises, and have the paymaster pay it back", async () => {
+    // Returns 2^40 wei, as much as about 1,000 gas, for each byte that it is asked about.
+    await t.test.setCode({ address: Fees.oracle, bytecode: '0x60043560281b5f5260205ff3' })
+    const [signer, { account, key }] = [await t.buyer(), await t.budget()]
+    const facilitator = DevKeys.account(t.deployment, 'facilitator')
+    const chain = Chain.connect(t.deployment)
+    const rollup = await serveFacilitator(chain, database.db, { caps: { perOwnerDay: 5_000_000n } })
+    try {
+      const call = await Sessions.gaslessOpenCall(t, signer, await order())
+      const send = (data: unknown) =>
+        fetch(`${rollup.url}/calls`, { method: 'POST', body: JSON.stringify({ ...call, data }) })
+      expect((await send(call.data + 'ab'.repeat(12_000))).status).toBe(429)
+      expect((await send(call.data)).status).toBe(200)
+
+      const before = await t.client.getBalance(facilitator)
+      const placed = await order({ signer: key.address })
+      const { txHash } = await rollup.client.open({ signer: key, account }, placed)
+      const { input } = await t.client.getTransaction({ hash: txHash as Hex })
+      // This chain takes no data fee, so the key keeps what it was paid for one.
+      const kept = (await t.client.getBalance(facilitator)) - before
+      expect(kept).toBeGreaterThan(((await Fees.dataFee(chain.client, size(input))) * 9n) / 10n)
+    } finally {
+      await rollup.stop()
+      await t.test.setCode({ address: Fees.oracle, bytecode: '0x' })
+    }
   })
 
   it('leave an owner gas to revoke a key that used all of its own', async () => {

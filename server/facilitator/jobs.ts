@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto'
 import type { Hex } from 'viem'
 import type { Outcome } from '../../sdk/chain/Facilitator.ts'
 import type { Database, Prisma } from '../database.ts'
-import type { Plan } from './plan.ts'
 import type { Allowed } from './policy.ts'
 import { Refusal } from './refusal.ts'
+import type { Simulated } from './simulation.ts'
 
 export type Job = Prisma.RelayJobGetPayload<object>
 
@@ -27,11 +27,16 @@ export function outcomeOf({ id, status, txHash, reason }: Job): Outcome {
 export async function admit(
   db: Database,
   caps: GasCaps,
-  { subject, payer, endsKey, gas, plan }: Allowed & { gas: bigint; plan: Plan },
+  { subject, payer, endsKey, plan, ...needs }: Allowed & Simulated,
 ): Promise<Job> {
-  if (gas > caps.perCall) {
-    throw new Refusal(422, `This needs ${gas} gas, and the facilitator pays at most ${caps.perCall} a call.`)
+  // A dear hour on Ethereum must not refuse a single call, such as a revoke. It uses up the day's gas sooner.
+  if (needs.gas > caps.perCall) {
+    throw new Refusal(
+      422,
+      `This needs ${needs.gas} gas, and the facilitator pays at most ${caps.perCall} a call.`,
+    )
   }
+  const gas = needs.gas + needs.dataGas
   const day = Math.floor(Date.now() / dayMs)
   const buckets = [
     { payer, cap: caps.perOwnerDay, whose: `for ${payer}` },

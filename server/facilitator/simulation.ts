@@ -1,7 +1,8 @@
-import { type Address, BaseError, type Hex, type LocalAccount, RpcRequestError } from 'viem'
+import { type Address, BaseError, type Hex, type LocalAccount, RpcRequestError, size } from 'viem'
 import { type BundlerClient, formatUserOperationRequest } from 'viem/account-abstraction'
 import type * as Accounts from '../../sdk/chain/Accounts.ts'
 import * as Chain from '../../sdk/chain/Chain.ts'
+import * as Fees from '../../sdk/chain/Fees.ts'
 import * as Reverts from '../../sdk/chain/Reverts.ts'
 import { type Plan, type Proof, planFormat } from './plan.ts'
 import { Refusal } from './refusal.ts'
@@ -17,9 +18,13 @@ export interface Relayer {
 export interface Simulated {
   plan: Plan
   gas: bigint
+  /** The gas that costs as much as a rollup's fee for its data, which a sender can pad at will. */
+  dataGas: bigint
 }
 
 const validSeconds = 600
+/** What `handleOps` adds to one sponsored operation's call and signature. */
+const bundleBytes = 700
 /** Jobs ahead in the queue can empty a storage slot that this one must then fill. */
 const withHeadroom = (gas: bigint): bigint => (gas * 9n) / 8n + 60_000n
 
@@ -36,19 +41,20 @@ export async function simulateCall(
   { chain, key }: Relayer,
   { to, data, proof }: { to: Address; data: Hex; proof?: Proof },
 ): Promise<Simulated> {
-  const [plan, gas, fees, balance] = await Promise.all([
+  const [plan, gas, dataGas, fees, balance] = await Promise.all([
     blankPlan(chain),
     estimate(chain, key.address, to, data).then(withHeadroom),
+    Fees.dataGas(chain.client, size(data)),
     chain.client.estimateFeesPerGas(),
     chain.client.getBalance({ address: key.address }),
   ])
-  if (balance < gas * fees.maxFeePerGas) {
+  if (balance < (gas + dataGas) * fees.maxFeePerGas) {
     throw new Refusal(
       503,
       `The facilitator, ${key.address}, is out of ETH. Tell whoever runs the marketplace.`,
     )
   }
-  return { gas, plan: { ...plan, via: { to, data, gas: Number(gas) }, proof } }
+  return { gas, dataGas, plan: { ...plan, via: { to, data, gas: Number(gas) }, proof } }
 }
 
 /** Runs the call as the EntryPoint would, and then the whole operation, which checks its signature. */
@@ -56,9 +62,10 @@ export async function simulateOperation(relayer: Relayer, operation: Accounts.Op
   const { chain, key, bundler } = relayer
   const { account: sender, ...signed } = operation
   const { entryPoint } = chain.deployment.contracts
-  const [plan, callGasLimit, fees] = await Promise.all([
+  const [plan, callGasLimit, dataGas, fees] = await Promise.all([
     blankPlan(chain),
     estimate(chain, entryPoint, sender, signed.callData).then(withHeadroom),
+    Fees.dataGas(chain.client, size(signed.callData) + size(signed.signature) + bundleBytes),
     chain.client.estimateFeesPerGas(),
   ])
   const draft: Op = {
@@ -70,7 +77,8 @@ export async function simulateOperation(relayer: Relayer, operation: Accounts.Op
     verificationGasLimit: 500_000n,
     paymasterVerificationGasLimit: 60_000n,
     paymasterPostOpGasLimit: 0n,
-    preVerificationGas: 50_000n,
+    // The EntryPoint can't see the data fee, so this is how the paymaster pays it back to the key.
+    preVerificationGas: 50_000n + dataGas,
   }
   const op = await sponsor(chain, key, draft, plan.validUntil)
   const bundle = { to: entryPoint, data: handleOpsData(op, key), proof: proofOf(chain, op) }
@@ -90,9 +98,15 @@ export async function simulateOperation(relayer: Relayer, operation: Accounts.Op
     plan.validUntil,
   )
   const bundled = formatUserOperationRequest(priced) as Extract<Plan['via'], { bundled: unknown }>['bundled']
-  const gas =
+  const limit =
     preVerificationGas + verificationGasLimit + callGasLimit + (op.paymasterVerificationGasLimit ?? 0n)
-  return { gas, plan: { ...plan, via: { bundled }, proof: proofOf(chain, priced) } }
+  // Only as much of its charge counts as data as the chain's own oracle bears out.
+  const forData = BigInt(Math.min(Number(dataGas), Number(preVerificationGas)))
+  return {
+    gas: limit - forData,
+    dataGas: forData,
+    plan: { ...plan, via: { bundled }, proof: proofOf(chain, priced) },
+  }
 }
 
 /** The bundler's own words. viem's message holds the bundler's URL, and so perhaps an API key. */
