@@ -1,7 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { readdir, readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { runMigrations } from 'graphile-worker'
 import pg from 'pg'
 
 /** Prisma's own table, so that `prisma migrate` can take over where its engine can be downloaded. */
@@ -10,10 +9,15 @@ const createHistory = `CREATE TABLE IF NOT EXISTS _prisma_migrations (
   migration_name varchar(255) NOT NULL, logs text, rolled_back_at timestamptz,
   started_at timestamptz NOT NULL DEFAULT now(), applied_steps_count integer NOT NULL DEFAULT 0)`
 
+/** In the order in which they are applied. */
+export async function migrationNames(folder: string): Promise<string[]> {
+  const entries = await readdir(folder, { withFileTypes: true })
+  return entries.flatMap((entry) => (entry.isDirectory() ? [entry.name] : [])).sort()
+}
+
 /** Applies the Prisma migrations in `folder` that the database lacks, all or none. Safe to run concurrently. */
 export async function migrate(databaseUrl: string, folder: string): Promise<void> {
-  const entries = await readdir(folder, { withFileTypes: true })
-  const names = entries.flatMap((entry) => (entry.isDirectory() ? [entry.name] : [])).sort()
+  const names = await migrationNames(folder)
   const client = new pg.Client({ connectionString: databaseUrl, connectionTimeoutMillis: 10_000 })
   await client.connect().catch((cause: NodeJS.ErrnoException) => {
     throw new Error(`The database at DATABASE_URL can't be reached: ${cause.message || cause.code}`, {
@@ -21,6 +25,12 @@ export async function migrate(databaseUrl: string, folder: string): Promise<void
     })
   })
   try {
+    const { rows } = await client.query<{ server_encoding: string }>('SHOW server_encoding')
+    if (rows[0]?.server_encoding !== 'UTF8') {
+      throw new Error(
+        `The database at DATABASE_URL is in ${rows[0]?.server_encoding}. Make one with \`createdb --encoding UTF8 --template template0\`.`,
+      )
+    }
     await client.query(
       `BEGIN; SELECT pg_advisory_xact_lock(hashtext('farebox migrations')); ${createHistory}`,
     )
@@ -43,15 +53,22 @@ export async function migrate(databaseUrl: string, folder: string): Promise<void
           `The migration "${name}" has changed since this database got it. Use a new database or data folder.`,
         )
       }
-      await client.query(sql)
+      await client.query(sql).catch((cause: Error) => {
+        throw new Error(`The migration "${name}" failed, and nothing was changed: ${cause.message}`, {
+          cause,
+        })
+      })
       await client.query(
         `INSERT INTO _prisma_migrations (id, checksum, migration_name, finished_at, applied_steps_count)
          VALUES ($1, $2, $3, now(), 1)`,
         [randomUUID(), checksum, name],
       )
     }
-    // The job queue keeps its tables, and their history, in a schema of its own.
-    await runMigrations({ connectionString: databaseUrl })
+    if (applied.length < names.length) {
+      // The job queue has a schema of its own, which the web app needs before any worker has run.
+      const { runMigrations } = await import('graphile-worker')
+      await runMigrations({ connectionString: databaseUrl })
+    }
     await client.query('COMMIT')
   } finally {
     await client.end()

@@ -40,6 +40,7 @@ CREATE TABLE "Agent" (
     "tokenHash" TEXT,
     "schedule" TEXT,
     "nextRunAt" TIMESTAMP(3),
+    "spent" DECIMAL(78,0) NOT NULL DEFAULT 0,
     "createdAt" TIMESTAMP(3) NOT NULL DEFAULT CURRENT_TIMESTAMP,
 
     CONSTRAINT "Agent_pkey" PRIMARY KEY ("id")
