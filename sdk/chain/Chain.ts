@@ -62,6 +62,28 @@ export function createClient(
   return createPublicClient({ chain, transport, pollingInterval, cacheTime: 0, ccipRead: false })
 }
 
+/** The chain that an RPC serves. The error names only the RPC's host, as the rest of its URL may be a key. */
+export function idOf(client: PublicClient): Promise<number> {
+  return client.getChainId().catch((cause: unknown) => {
+    const host = URL.parse(client.transport.url)?.host
+    throw new Error(`The chain's RPC at ${host} does not answer.`, { cause })
+  })
+}
+
+/** For a program's start: throws unless the RPC serves the deployment's chain, with the contracts on it. */
+export async function assertDeployed({ client, deployment }: Chain): Promise<void> {
+  const { chainId, contracts } = deployment
+  const served = await idOf(client)
+  if (served !== chainId) {
+    throw new Error(`The RPC serves chain ${served}, but the deployment is on chain ${chainId}.`)
+  }
+  if (!(await client.getCode({ address: contracts.paymentManager }))) {
+    throw new Error(
+      `Chain ${chainId} has no PaymentManager at ${contracts.paymentManager}. Either the RPC is behind, or the deployment file is another chain's.`,
+    )
+  }
+}
+
 export function addressOf(wallet: Wallet): Address {
   return 'address' in wallet ? wallet.address : wallet.account.address
 }
@@ -70,6 +92,13 @@ export function addressOf(wallet: Wallet): Address {
 export async function now({ client }: Chain): Promise<number> {
   return Math.max(Number((await client.getBlock()).timestamp), Math.floor(Date.now() / 1000))
 }
+
+/** A gas limit for an estimate, with room for the chain to change before the transaction lands. */
+export function withMargin(gas: bigint): bigint {
+  return (gas * 5n) / 4n
+}
+
+const lagPolls = 10
 
 /** Each broadcast from a key waits for the one before, and so reads a fresh nonce. */
 const inTurn = Turns.create()
@@ -81,11 +110,11 @@ const inTurn = Turns.create()
 export async function send(
   { client }: Pick<Chain, 'client'>,
   wallet: Wallet,
-  call: Call,
+  { nonce, ...call }: Call & { nonce?: number },
 ): Promise<TransactionReceipt> {
   const account = addressOf(wallet)
   const estimate = await client.estimateGas({ ...call, account }).catch(Reverts.rethrow)
-  const request = { ...call, gas: (estimate * 5n) / 4n, chain: client.chain }
+  const request = { ...call, nonce, gas: withMargin(estimate), chain: client.chain }
   const hash = await inTurn(account, () =>
     'address' in wallet
       ? sendTransaction(client, { ...request, account: wallet })
@@ -93,6 +122,10 @@ export async function send(
   )
 
   const receipt = await client.waitForTransactionReceipt({ hash })
+  // An RPC may give a receipt before it serves that block's state, which the caller's next step will read.
+  for (let polls = 0; polls < lagPolls && (await client.getBlockNumber()) < receipt.blockNumber; polls++) {
+    await new Promise((resolve) => setTimeout(resolve, client.pollingInterval))
+  }
   if (receipt.status === 'success') return receipt
   await client.call({ ...call, account, blockNumber: receipt.blockNumber }).catch(Reverts.rethrow)
   throw new Reverts.RevertError(`Transaction ${hash} reverted. Only its gas was spent.`)

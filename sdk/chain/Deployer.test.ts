@@ -32,28 +32,9 @@ it('stakes the paymaster, as standard bundlers demand', async () => {
   expect(info).toMatchObject({ staked: true, stake: 10n ** 17n, unstakeDelaySec: 86_400 })
 })
 
-it("resumes on another chain, with that chain's USDC and never with a public key", async () => {
-  const { usdc } = (await Deployer.local(rpc)).contracts
+it('gives no development key to another chain', async () => {
   await anvil.request({ method: 'anvil_setChainId', params: [8453] } as never)
-  const [deployer, treasury, sponsor] = [person(), person().address, person().address]
-  const options = { rpc, deployer, treasury, sponsor, usdc }
-  await anvil.setBalance({ address: deployer.address, value: 10n ** 19n })
-
-  const { address } = DevKeys.account({ chainId: 31337 }, 'treasury')
   await expect(Deployer.local(rpc)).rejects.toThrow(DevKeys.NotLocalError)
-  await expect(Deployer.deploy({ ...options, treasury: address })).rejects.toThrow(DevKeys.NotLocalError)
-  await expect(Deployer.deploy({ ...options, usdc: undefined })).rejects.toThrow('Give the address of USDC')
-  await expect(Deployer.deploy({ ...options, usdc: treasury })).rejects.toThrow('has no USDC')
-
-  let signed = 0
-  const signTransaction: typeof deployer.signTransaction = (transaction) =>
-    ++signed === 5 ? Promise.reject(new Error('cut off')) : deployer.signTransaction(transaction)
-  const interrupted = { ...options, deployer: { ...deployer, signTransaction } }
-  await expect(Deployer.deploy(interrupted)).rejects.toThrow('cut off')
-  const deployment = await Deployer.deploy(interrupted)
-  expect(deployment).toMatchObject({ chainId: 8453, contracts: { usdc } })
-  expect(await Chain.connect(deployment).client.getTransactionCount(deployer)).toBe(8)
-  await expect(Deployer.deploy({ ...options, treasury: sponsor })).rejects.toThrow('another treasury')
 })
 
 it("knows anvil's own accounts as public", () => {

@@ -1,175 +1,114 @@
-import {
-  type Address,
-  concat,
-  createTestClient,
-  encodeDeployData,
-  encodeFunctionData,
-  getCreate2Address,
-  type Hex,
-  http,
-  type LocalAccount,
-  parseEther,
-  zeroAddress,
-  zeroHash,
-} from 'viem'
-import { entryPoint08Abi } from 'viem/account-abstraction'
+import { createTestClient, http, type LocalAccount, type PublicClient, parseEther, size } from 'viem'
 import { getChainId } from 'viem/actions'
 import * as Deployment from '../protocol/Deployment.ts'
+import * as Blueprint from './Blueprint.ts'
 import * as Chain from './Chain.ts'
 import * as DevKeys from './DevKeys.ts'
-import { abi as factoryAbi } from './generated/AgentAccountFactory.ts'
-import { bytecode as factoryCode } from './generated/bytecode/AgentAccountFactory.ts'
-import { bytecode as entryPointCode } from './generated/bytecode/EntryPoint.ts'
-import { bytecode as usdcCode } from './generated/bytecode/LocalUSDC.ts'
-import { bytecode as paymasterCode } from './generated/bytecode/Paymaster.ts'
-import { bytecode as managerCode } from './generated/bytecode/PaymentManager.ts'
-import { bytecode as reputationCode } from './generated/bytecode/Reputation.ts'
-import { bytecode as registryCode } from './generated/bytecode/ServiceRegistry.ts'
-import { bytecode as stakingCode } from './generated/bytecode/Staking.ts'
-import { abi as usdcAbi } from './generated/LocalUSDC.ts'
-import { abi as paymasterAbi } from './generated/Paymaster.ts'
-import { abi as managerAbi } from './generated/PaymentManager.ts'
-import { abi as reputationAbi } from './generated/Reputation.ts'
-import { abi as registryAbi } from './generated/ServiceRegistry.ts'
-import { abi as stakingAbi } from './generated/Staking.ts'
+import * as Fees from './Fees.ts'
 
-export interface Options {
-  rpc: string
-  /** Pays for the deployment and becomes the contracts' administrator. */
-  deployer: LocalAccount
-  treasury: Address
-  /** The facilitator's address, whose signature the paymaster honours. */
-  sponsor: Address
-  /** The chain's USDC. The local chain gets its own when this is absent. */
-  usdc?: Address
-  minimumStake?: bigint
-  /** The ETH that the paymaster should have with the EntryPoint. What is missing is paid in. */
-  paymasterDeposit?: bigint
-  /** The ETH that it should have staked there, without which standard bundlers refuse it. 0.1 when absent. */
-  paymasterStake?: bigint
-  /** From an earlier run, when this one resumes it. */
-  startBlock?: number
+export interface Due {
+  step: Blueprint.Step
+  call: Chain.Call
 }
 
-/** The CREATE2 factory that is at this address on anvil and on most public chains. */
-const create2 = '0x4e59b44847b379578588920cA78FbF26c0B4956C'
-const entryPointSalt = '0x0a59dbff790c23c976a548690c27297883cc66b4c67024f9117b0238995e35e9'
-/** The shortest delay that ERC-7562 lets a staked paymaster have. */
-const unstakeDelaySeconds = 86_400
+/** How long a step is tried again, in polls. It outlasts a block, which an earlier run's transaction may await. */
+const patiencePolls = 40
+/** A chain that makes no block for this long makes them only on request, and has no reorgs to wait out. */
+const stillPolls = 30
 
-/** Each address follows from the code and these options, so running it again does only what is left to do. */
-export async function deploy(options: Options): Promise<Deployment.Deployment> {
-  const { rpc, deployer, treasury, sponsor, minimumStake = 10_000_000n, paymasterDeposit = 0n } = options
-  const { paymasterStake = parseEther('0.1') } = options
-  const admin = deployer.address
-  const chainId = await getChainId(createTestClient({ mode: 'anvil', transport: http(rpc) }))
-  const client = Chain.createClient({ chainId, rpc })
-  for (const address of [admin, treasury, sponsor]) DevKeys.refuse({ chainId }, address)
-  if (!options.usdc && !Deployment.isLocal({ chainId })) {
-    throw new Error(`Give the address of USDC on chain ${chainId}. Nothing was deployed.`)
+const pause = ({ pollingInterval }: PublicClient): Promise<void> =>
+  new Promise((resolve) => setTimeout(resolve, pollingInterval))
+
+/** The steps that are still to be taken. */
+export async function survey(client: PublicClient, { steps }: Blueprint.Blueprint): Promise<Due[]> {
+  const head = await client.getBlockNumber()
+  const calls = await Promise.all(steps.map((step) => step.due(client, head)))
+  return steps.flatMap((step, index) => (calls[index] ? [{ step, call: calls[index] }] : []))
+}
+
+/** The most wei that these steps cost at the present prices: fees, a rollup's data among them, and what is paid in. */
+export async function cost(client: PublicClient, due: Due[]): Promise<{ fees: bigint; paidIn: bigint }> {
+  const { maxFeePerGas } = await client.estimateFeesPerGas()
+  const total = { fees: 0n, paidIn: 0n }
+  for (const { step, call } of due) {
+    total.fees +=
+      Chain.withMargin(step.gas) * maxFeePerGas + (await Fees.dataFee(client, size(call.data ?? '0x')))
+    total.paidIn += call.value ?? 0n
   }
-  for (const [name, address] of Object.entries({ 'CREATE2 factory': create2, USDC: options.usdc } as const)) {
-    if (address && !(await client.getCode({ address }))) {
-      throw new Error(`Chain ${chainId} has no ${name} at ${address}. Nothing was deployed.`)
+  return total
+}
+
+/**
+ * Takes a step unless the chain shows it done, and gives a block in which it is. The nonce is read at the same
+ * block as the step's state, so of this transaction and one that a killed run left on its way, only one can land.
+ */
+export async function take(
+  client: PublicClient,
+  deployer: LocalAccount,
+  step: Blueprint.Step,
+): Promise<bigint> {
+  const deadline = Date.now() + patiencePolls * client.pollingInterval
+  for (; ; await pause(client)) {
+    try {
+      const blockNumber = await client.getBlockNumber()
+      const [call, nonce] = await Promise.all([
+        step.due(client, blockNumber),
+        client.getTransactionCount({ address: deployer.address, blockNumber }),
+      ])
+      return call ? (await Chain.send({ client }, deployer, { ...call, nonce })).blockNumber : blockNumber
+    } catch (error) {
+      if (Date.now() > deadline) throw error
     }
   }
-  const head = Number(await client.getBlockNumber())
-  const send = (call: Chain.Call): Promise<unknown> => Chain.send({ client }, deployer, call)
+}
 
-  const found = new Set<Address>()
-  async function place(bytecode: Hex, salt: Hex = zeroHash): Promise<Address> {
-    const address = getCreate2Address({ from: create2, salt, bytecode })
-    if (await client.getCode({ address })) found.add(address)
-    else await send({ to: create2, data: concat([salt, bytecode]) })
-    return address
+/** Waits until the chain has reached a block. */
+export async function awaitBlock(client: PublicClient, wanted: bigint): Promise<void> {
+  let head = await client.getBlockNumber()
+  for (let still = 0; head < wanted && still < stillPolls; ) {
+    await pause(client)
+    const next = await client.getBlockNumber()
+    still = next === head ? still + 1 : 0
+    head = next
   }
+}
 
-  const entryPoint = await place(entryPointCode, entryPointSalt)
-  const usdc =
-    options.usdc ??
-    (await place(encodeDeployData({ abi: usdcAbi, bytecode: usdcCode, args: ['USD Coin', admin] })))
-  const staking = await place(
-    encodeDeployData({ abi: stakingAbi, bytecode: stakingCode, args: [admin, usdc, minimumStake] }),
-  )
-  const serviceRegistry = await place(
-    encodeDeployData({ abi: registryAbi, bytecode: registryCode, args: [admin, staking] }),
-  )
-  const paymentManager = await place(
-    encodeDeployData({ abi: managerAbi, bytecode: managerCode, args: [admin, serviceRegistry, treasury] }),
-  )
-  const connected = await client.readContract({
-    address: staking,
-    abi: stakingAbi,
-    functionName: 'paymentManager',
-  })
-  if (connected === zeroAddress) {
-    const data = encodeFunctionData({ abi: stakingAbi, functionName: 'connect', args: [paymentManager] })
-    await send({ to: staking, data })
-  } else if (connected !== paymentManager) {
-    throw new Error(
-      `${admin} has already deployed Farebox with another treasury. Use that one, or a new key.`,
-    )
+/** The first block that holds the first of the contracts. It needs an RPC that keeps old state. */
+export async function findStart(client: PublicClient, { contracts }: Blueprint.Blueprint): Promise<number> {
+  let [low, high] = [0n, await client.getBlockNumber()]
+  while (low < high) {
+    const blockNumber = (low + high) / 2n
+    if (await client.getCode({ address: contracts.staking, blockNumber })) high = blockNumber
+    else low = blockNumber + 1n
   }
-  const reputation = await place(
-    encodeDeployData({ abi: reputationAbi, bytecode: reputationCode, args: [paymentManager] }),
-  )
-  const paymaster = await place(
-    encodeDeployData({ abi: paymasterAbi, bytecode: paymasterCode, args: [admin, entryPoint, sponsor] }),
-  )
-  const accountFactory = await place(
-    encodeDeployData({
-      abi: factoryAbi,
-      bytecode: factoryCode,
-      args: [entryPoint, paymaster, reputation, usdc],
-    }),
-  )
-  const held = await client.readContract({
-    address: entryPoint,
-    abi: entryPoint08Abi,
-    functionName: 'getDepositInfo',
-    args: [paymaster],
-  })
-  if (held.stake < paymasterStake) {
-    const args = [Math.max(unstakeDelaySeconds, held.unstakeDelaySec)] as const
-    const data = encodeFunctionData({ abi: paymasterAbi, functionName: 'addStake', args })
-    await send({ to: paymaster, data, value: paymasterStake - held.stake })
-  }
-  if (held.deposit < paymasterDeposit) {
-    const data = encodeFunctionData({ abi: paymasterAbi, functionName: 'deposit' })
-    await send({ to: paymaster, data, value: paymasterDeposit - held.deposit })
-  }
-
-  return Deployment.schema.parse({
-    chainId,
-    rpc,
-    startBlock: options.startBlock ?? (found.has(staking) ? 0 : head),
-    treasury,
-    contracts: {
-      usdc,
-      paymentManager,
-      serviceRegistry,
-      staking,
-      reputation,
-      entryPoint,
-      accountFactory,
-      paymaster,
-    },
-  })
+  return Number(low)
 }
 
 /** Deploys to anvil with the development keys, giving each of them gas. Safe to run at every start. */
 export async function local(rpc: string): Promise<Deployment.Deployment> {
   const anvil = createTestClient({ mode: 'anvil', transport: http(rpc) })
-  const where = { chainId: await getChainId(anvil) }
+  const where = { chainId: await getChainId(anvil), rpc }
   for (const role of DevKeys.roles) {
     await anvil.setBalance({ address: DevKeys.account(where, role).address, value: parseEther('10000') })
   }
-  return deploy({
-    rpc,
-    deployer: DevKeys.account(where, 'deployer'),
-    treasury: DevKeys.account(where, 'treasury').address,
+  const [deployer, treasury] = [
+    DevKeys.account(where, 'deployer'),
+    DevKeys.account(where, 'treasury').address,
+  ]
+  const blueprint = Blueprint.from({
+    admin: deployer.address,
+    treasury,
     sponsor: DevKeys.account(where, 'facilitator').address,
+    minimumStake: 10_000_000n,
     paymasterDeposit: parseEther('1000'),
-    startBlock: 0,
+    paymasterStake: parseEther('0.1'),
+  })
+  const client = Chain.createClient(where)
+  for (const { call } of await survey(client, blueprint)) await Chain.send({ client }, deployer, call)
+  return Deployment.schema.parse({
+    version: Deployment.version,
+    ...where,
+    treasury,
+    contracts: blueprint.contracts,
   })
 }

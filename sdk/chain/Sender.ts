@@ -227,7 +227,7 @@ export function create(options: Options): Sender {
   }
 }
 
-export class OutOfGasError extends Error {
+class OutOfGasError extends Error {
   override readonly name = 'Sender.OutOfGasError'
 
   constructor(address: Address, balance: bigint) {
