@@ -8,7 +8,7 @@ import type { Hex } from 'viem'
 import * as z from 'zod'
 import * as Deployment from '../sdk/protocol/Deployment.ts'
 import { ConfigFileError, readConfigFile } from '../sdk/system/config-file.ts'
-import { readText } from '../sdk/system/home.ts'
+import { readKey, readVariables } from '../sdk/system/variables.ts'
 import type { ListenOptions } from './listen.ts'
 import { createLogger } from './log.ts'
 import type { NodeOptions } from './options.ts'
@@ -19,6 +19,7 @@ import { demoTools } from './tools/demo.ts'
 import type { Tool } from './tools/tool.ts'
 import { openSource, readSecrets, sourceSchema, withSecrets } from './upstreams/source.ts'
 import type { Upstream } from './upstreams/upstream.ts'
+import { nodeVariables } from './variables.ts'
 
 const upstreamStartMs = 20_000
 
@@ -74,6 +75,7 @@ export type ConfiguredNode = NodeOptions & ListenOptions & { upstreams: Upstream
 
 /** A node's options from its config file, in which paths start from the file's folder. No secret is in it. */
 export async function loadNodeConfig(path: string, env: NodeJS.ProcessEnv): Promise<ConfiguredNode> {
+  const variables = readVariables(nodeVariables, env)
   const config = await readConfigFile(path, nodeConfigSchema)
   const { deployment, data, port, host, logLevel, services, settings } = config
   const beside = (relative: string): string => resolve(dirname(path), relative)
@@ -98,17 +100,17 @@ export async function loadNodeConfig(path: string, env: NodeJS.ProcessEnv): Prom
     throw fault(`${source} must export an array of tools, made with defineTool, as its default.`)
   }
 
-  const chain =
-    deployment === undefined
-      ? undefined
-      : {
-          deployment: await readConfigFile(beside(deployment), Deployment.schema),
-          hotKey: readHotKey(folder, env),
-        }
+  const deployed =
+    variables.FAREBOX_DEPLOYMENT ??
+    (deployment === undefined ? undefined : await readConfigFile(beside(deployment), Deployment.schema))
+  const chain = deployed && {
+    deployment: { ...deployed, rpc: variables.FAREBOX_RPC ?? deployed.rpc },
+    hotKey: readHotKey(folder, env),
+  }
   const modules = await Promise.all(
     services.map(({ tools }, index) => (typeof tools === 'string' ? loadTools(tools, index) : [])),
   )
-  const token = env.FAREBOX_NODE_TOKEN?.trim() || (await keepToken(folder))
+  const token = variables.FAREBOX_NODE_TOKEN ?? (await keepToken(folder))
   const known = { ...env, ...(await readSecrets(folder)) }
   const sources = Object.entries(config.upstreams).flatMap(([name, source]) => {
     if (!services.some(({ upstream, tools }) => upstream === name && tools.length > 0)) return []
@@ -145,10 +147,10 @@ export async function loadNodeConfig(path: string, env: NodeJS.ProcessEnv): Prom
     }),
     upstreams: [...upstreams.values()],
     folder,
-    databaseUrl: databaseUrlIn(env),
+    databaseUrl: variables.FAREBOX_NODE_DATABASE_URL,
     token,
-    port,
-    host,
+    port: variables.FAREBOX_NODE_PORT ?? port,
+    host: variables.FAREBOX_NODE_ADDRESS ?? host,
     settings,
     log,
   }
@@ -160,24 +162,8 @@ export async function locateStore(
   env: NodeJS.ProcessEnv,
 ): Promise<Pick<NodeOptions, 'folder' | 'databaseUrl'>> {
   const { data } = await readConfigFile(path, nodeConfigSchema)
-  return { folder: resolve(dirname(path), data), databaseUrl: databaseUrlIn(env) }
-}
-
-function databaseUrlIn(env: NodeJS.ProcessEnv): string | undefined {
-  return env.FAREBOX_NODE_DATABASE_URL?.trim() || undefined
-}
-
-/** A private key from the variable, or else from the file. */
-export function readKey(
-  variable: string,
-  file: string | undefined,
-  env: Partial<NodeJS.ProcessEnv>,
-): Hex | undefined {
-  const text = env[variable] || (file && readText(file))
-  if (text === undefined) return undefined
-  const [, digits] = /^(?:0x)?([0-9a-f]{64})$/i.exec(text.trim()) ?? []
-  if (!digits) throw new Error(`${env[variable] ? variable : file} is not a private key of 64 hex digits.`)
-  return `0x${digits}`
+  const databaseUrl = readVariables(nodeVariables, env).FAREBOX_NODE_DATABASE_URL
+  return { folder: resolve(dirname(path), data), databaseUrl }
 }
 
 function readHotKey(folder: string, env: NodeJS.ProcessEnv): Hex {

@@ -7,7 +7,7 @@ const seconds = z.number().positive().max(2_000_000)
 const count = z.int().positive()
 
 /** Dollars as a person types them, or a bigint in the asset's smallest unit. */
-export const dollars = z.union([z.bigint(), z.string(), z.number()]).transform((value, context) => {
+const dollars = z.union([z.bigint(), z.string(), z.number()]).transform((value, context) => {
   try {
     return typeof value === 'bigint' ? value : Amount.parse(String(value))
   } catch (error) {

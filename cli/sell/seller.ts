@@ -1,8 +1,8 @@
 import { lookup } from 'node:dns/promises'
 import { dirname, join, resolve } from 'node:path'
-import { formatEther, type Hex, type PrivateKeyAccount } from 'viem'
+import { formatEther, type Hex, http, type PrivateKeyAccount } from 'viem'
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
-import { readKey } from '../../node-runtime/config.ts'
+import { nodeVariables } from '../../node-runtime/variables.ts'
 import { marketInfo, marketOrigin } from '../../sdk/bridge/market.ts'
 import * as Chain from '../../sdk/chain/Chain.ts'
 import * as DevKeys from '../../sdk/chain/DevKeys.ts'
@@ -15,6 +15,7 @@ import * as Deployment from '../../sdk/protocol/Deployment.ts'
 import { readConfigFile } from '../../sdk/system/config-file.ts'
 import { checkAddress, checkUrl } from '../../sdk/system/guarded-fetch.ts'
 import { writePrivate } from '../../sdk/system/home.ts'
+import { readKey, readVariables } from '../../sdk/system/variables.ts'
 import { packageRoot } from '../stack/package-root.ts'
 import { readStackFile } from '../stack/stack-file.ts'
 import type { Flags } from './flags.ts'
@@ -77,7 +78,11 @@ export async function findSeller(saved: Saved, flags: Flags, env: NodeJS.Process
     privateKeyToAccount(kept('FAREBOX_HOT_KEY', 'hot-key')),
   ]
   for (const { address } of [owner, hotKey]) DevKeys.refuse(deployment, address)
-  return { market, chain: Chain.connect(isLocal ? deployment : held), isLocal, facilitator, owner, hotKey }
+  const used = isLocal ? deployment : held
+  const { FAREBOX_RPC = used.rpc } = readVariables(nodeVariables.pick({ FAREBOX_RPC: true }), env)
+  const chain = Chain.connect(used, http(FAREBOX_RPC))
+  await Chain.assertDeployed(chain)
+  return { market, chain, isLocal, facilitator, owner, hotKey }
 }
 
 /** Gives the stake still to be paid. Throws with all that is missing; on the local chain the faucet supplies it. */

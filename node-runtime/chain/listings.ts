@@ -1,5 +1,5 @@
 import type { Address, LocalAccount } from 'viem'
-import type { Chain } from '../../sdk/chain/Chain.ts'
+import { assertDeployed, type Chain } from '../../sdk/chain/Chain.ts'
 import { abi } from '../../sdk/chain/generated/PaymentManager.ts'
 import * as Operators from '../../sdk/chain/Operators.ts'
 import * as Services from '../../sdk/chain/Services.ts'
@@ -8,12 +8,8 @@ import type { Settings } from '../settings.ts'
 
 /** The operator whom the hot key settles for, once it is clear that this node could serve and be paid. */
 export async function findOperator(chain: Chain, hotKey: LocalAccount, settings: Settings): Promise<Address> {
-  const { chainId, contracts } = chain.deployment
-  const actual = await chain.client.getChainId().catch((cause: unknown) => {
-    throw new Error(`The chain's RPC at ${new URL(chain.deployment.rpc).host} does not answer.`, { cause })
-  })
-  if (actual !== chainId)
-    throw new Error(`The RPC serves chain ${actual}, but the deployment is on chain ${chainId}.`)
+  await assertDeployed(chain)
+  const { contracts } = chain.deployment
   const [operator, timeout] = await Promise.all([
     Operators.ofHotKey(chain, hotKey.address),
     chain.client.readContract({ address: contracts.paymentManager, abi, functionName: 'inactivityTimeout' }),
