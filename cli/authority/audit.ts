@@ -18,14 +18,23 @@ export async function audit(options: AuditOptions): Promise<void> {
   const { out, node } = options
   assertFree(out)
   const lines = node ? await download(node, options) : toJsonLines(readAuditLog(auditFolderIn(homeFolder())))
+  let isEmpty = true
+  async function* noted(): AsyncGenerator<string | Uint8Array> {
+    for await (const chunk of lines) {
+      isEmpty &&= chunk.length === 0
+      yield chunk
+    }
+  }
   try {
-    await pipeline(lines, out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout)
+    await pipeline(noted, out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout)
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException
     // Half a log would verify as a whole one does.
     if (out && code !== 'EEXIST') await rm(out, { force: true })
     if (code !== 'EPIPE') throw error
   }
+  if (isEmpty) console.error('There are no records. Only calls under a delegation leave one.')
+  else if (out) console.error(`The log is in ${out}. Check it with "farebox verify".`)
 }
 
 async function download(

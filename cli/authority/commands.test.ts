@@ -225,7 +225,9 @@ it("exports a principal's records from a node, and they verify", async () => {
   })
   const out = fresh()
   expect(await farebox('audit', '--node', server, '--out', out)).toEqual(refused(/FAREBOX_NODE_TOKEN/))
-  expect(await farebox('audit', '--node', server, '--key', me.path, '--out', out)).toEqual(ok(/^$/))
+  expect(await farebox('audit', '--node', server, '--key', me.path, '--out', out)).toEqual(
+    ok(/The log is in/),
+  )
   expect(statSync(out).mode & 0o777).toBe(0o600)
   expect(await farebox('verify', out, '--revocations', none)).toEqual(
     ok(new RegExp(`^OK: action ${params._meta[Wire.meta.action].id}`)),

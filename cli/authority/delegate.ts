@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs'
+import { quote } from 'shell-quote'
 import { registerDelegation } from '../../sdk/client/node-authority.ts'
 import * as BitcoinAddress from '../../sdk/protocol/BitcoinAddress.ts'
 import * as Delegation from '../../sdk/protocol/Delegation.ts'
@@ -12,7 +13,7 @@ import { assertFree, crypto, readChain, readKey, relaysFrom, say, signDraft } fr
 import type { RelayOptions } from './options.ts'
 
 export interface DelegateOptions extends RelayOptions {
-  agent: string
+  agent?: string
   server?: string[]
   tool?: string[]
   maxCalls?: number
@@ -40,7 +41,8 @@ export async function delegate(options: DelegateOptions): Promise<void> {
 
   const now = Date.now()
   const expiresAt = options.expires === undefined ? undefined : parseExpiry(options.expires, now)
-  const terms = { agent: options.agent, scopes: scopesOf(options), expiresAt, mode, now } as const
+  const agent = options.agent ?? (await import('./paired.ts')).pairedAgent()
+  const terms = { agent, scopes: await scopesOf(options), expiresAt, mode, now } as const
   const draft = parent
     ? DelegationChain.draft(crypto, parent, terms)
     : Delegation.draft(crypto, { ...terms, principal })
@@ -56,6 +58,8 @@ export async function delegate(options: DelegateOptions): Promise<void> {
     `Until ${signed.expires_at}, ${chain.leaf.agent} may:`,
     ...signed.scopes.map((scope) => `  ${scope}`),
   )
+  if (!options.agent)
+    say(`To make this machine's calls under it: farebox connect --delegation ${quote([out])}`)
   const isPublished = !relays || reportRelays(await publishChain(relays, chain))
   const registered = await reportNodes(options.node ?? [], (endpoint) =>
     registerDelegation(fetch, endpoint, chain),
@@ -63,18 +67,17 @@ export async function delegate(options: DelegateOptions): Promise<void> {
   if (!isPublished || !registered.every(Boolean)) process.exitCode = 1
 }
 
-function scopesOf({ server = [], tool, maxCalls, scope = [] }: DelegateOptions): string[] {
-  if (server.length === 0 && (tool || maxCalls || scope.length === 0)) {
-    throw new Error(
-      'Name what the agent may call: --server URL, with --tool and --max-calls to narrow it, or --scope.',
-    )
+async function scopesOf({ server = [], tool, maxCalls, scope = [] }: DelegateOptions): Promise<string[]> {
+  if (server.length === 0 && !tool && (maxCalls || scope.length === 0)) {
+    throw new Error('Name what the agent may call: --tool NAME, --server URL, both, or --scope.')
   }
   if (maxCalls && scope.length > 0) {
     throw new Error('--max-calls would not limit a --scope. Write max_invocations<=N in the scope itself.')
   }
-  const tools = tool?.map((name) => name.trim()) ?? [undefined]
-  const built = server.flatMap((url) =>
-    tools.map((name) => McpScope.grant({ server: url, tool: name, maxInvocations: maxCalls })),
-  )
-  return [...built, ...scope]
+  const names = tool?.map((name) => name.trim())
+  const targets =
+    server.length === 0 && names
+      ? await (await import('./paired.ts')).listedTools(names)
+      : server.flatMap((url) => (names ?? [undefined]).map((name) => ({ server: url, tool: name })))
+  return [...targets.map((target) => McpScope.grant({ ...target, maxInvocations: maxCalls })), ...scope]
 }

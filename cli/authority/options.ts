@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError } from 'commander'
+import { collect } from '../options.ts'
 
 export interface RelayOptions {
   relay?: string[]
@@ -8,16 +9,6 @@ export interface RelayOptions {
 export interface HeaderOptions {
   headers?: string
   esplora?: string
-}
-
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value]
-}
-
-export function positiveWhole(text: string): number {
-  const digits = text.trim().replace(/[,_ ](?=\d{3}(?:\D|$))/g, '')
-  if (/^[1-9]\d{0,14}$/.test(digits)) return Number(digits)
-  throw new InvalidArgumentError('Write a whole number above zero.')
 }
 
 export function httpUrl(text: string): string {
@@ -41,8 +32,4 @@ export function withHeaders(command: Command): Command {
   return command
     .option('--headers <file>', 'trusted Bitcoin block headers, as JSON objects {height, header}')
     .option('--esplora <url>', 'a trusted Esplora API to get them from (default: FAREBOX_ESPLORA)', httpUrl)
-}
-
-export function example(command: Command, ...lines: string[]): Command {
-  return command.addHelpText('after', `\nExample:\n${lines.map((line) => `  ${line}`).join('\n')}`)
 }

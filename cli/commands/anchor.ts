@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { example, httpUrls, withHeaders } from '../authority/options.ts'
+import { httpUrls, withHeaders } from '../authority/options.ts'
+import { example } from '../options.ts'
 
 export function registerAnchor(program: Command): void {
   const command = program

@@ -1,14 +1,19 @@
 import type { Command } from 'commander'
-import { collect, example, httpUrls, positiveWhole, withRelays } from '../authority/options.ts'
+import { httpUrls, withRelays } from '../authority/options.ts'
+import { collect, example, wholeNumber } from '../options.ts'
 
 export function registerDelegate(program: Command): void {
   const command = program
     .command('delegate')
     .description('Sign a delegation that lets an agent call some tools for a while.')
-    .requiredOption('--agent <address>', "the agent's Bitcoin address")
+    .option('--agent <address>', "the agent's Bitcoin address (default: this machine's, once it is paired)")
     .option('--server <url>', 'an MCP endpoint that it may call; repeatable', httpUrls)
-    .option('--tool <name>', 'a tool that it may call there; repeatable (default: all)', collect)
-    .option('--max-calls <count>', 'the most calls for each server and tool named', positiveWhole)
+    .option(
+      '--tool <name>',
+      'a tool there (default: all), or with no --server, on the paired market; repeatable',
+      collect,
+    )
+    .option('--max-calls <count>', 'the most calls for each server and tool named', wholeNumber(1))
     .option('--scope <scope>', 'a scope written out; repeatable', collect)
     .option('--expires <when>', 'such as 12h, 30d or 2030-01-31 (default: 7d)')
     .option('--key <file>', 'sign with this key')
@@ -22,6 +27,7 @@ export function registerDelegate(program: Command): void {
     .action(async (options) => (await import('../authority/delegate.ts')).delegate(options))
   example(
     command,
+    'farebox delegate --key me.key --tool wordcount_s1 --expires 12h',
     'farebox delegate --key me.key --agent bc1q… --server https://example.com/mcp --tool search --max-calls 50',
   )
 }

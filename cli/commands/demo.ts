@@ -2,14 +2,13 @@ import { mkdtemp } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import type { Command } from 'commander'
-import { dataOption } from './up.ts'
+import { example, stackOption } from '../options.ts'
 
 export function registerDemo(program: Command): void {
-  program
+  const command = program
     .command('demo')
     .description('Pay for three tool calls and show who got what, on the running stack or a throw-away one.')
-    .addOption(dataOption)
-    .addHelpText('after', '\nExample:\n  farebox demo --data ~/farebox')
+    .addOption(stackOption)
     .action(async ({ data }: { data: string }) => {
       const [{ runDemo }, { readStackFile }, { answers }] = await Promise.all([
         import('../demo.ts'),
@@ -37,4 +36,5 @@ export function registerDemo(program: Command): void {
         await runDemo(stack.file).finally(stack.stop)
       }
     })
+  example(command, 'farebox demo --data ~/farebox')
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { example, withHeaders } from '../authority/options.ts'
+import { withHeaders } from '../authority/options.ts'
+import { example } from '../options.ts'
 
 export function registerInspect(program: Command): void {
   const command = program

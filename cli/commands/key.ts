@@ -1,11 +1,11 @@
 import type { Command } from 'commander'
-import { example } from '../authority/options.ts'
+import { example } from '../options.ts'
 
 export function registerKey(program: Command): void {
   const command = program
     .command('key')
     .description('Print the Bitcoin address of a key file, first making the key if there is no such file.')
-    .argument('<file>')
+    .argument('<file>', 'where the key is kept')
     .action(async (file: string) => {
       const { existsSync } = await import('node:fs')
       const { crypto, readKey } = await import('../authority/inputs.ts')

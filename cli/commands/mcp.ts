@@ -1,17 +1,17 @@
 import { type Command, Option } from 'commander'
+import { example } from '../options.ts'
 
 /** A node that won't settle must not keep the process alive: the next start picks its session up. */
 const longestExit = 15_000
 
 export function registerMcp(program: Command): void {
-  program
+  const command = program
     .command('mcp')
     .description("Serve the marketplace's tools to an MCP client over stdio, paying from the paired budget.")
     .addOption(
       new Option('--market <url>', 'the market to pair with, if this machine has none').env('FAREBOX_MARKET'),
     )
     .addOption(new Option('--pin <names>', 'tools to list always, separated by commas').env('FAREBOX_PIN'))
-    .addHelpText('after', '\nExample:\n  claude mcp add farebox -- farebox mcp --pin wordcount_s1')
     .action(async ({ market, pin = '' }: { market?: string; pin?: string }) => {
       const [{ claimStdout, serveBridge }, { homeFolder }] = await Promise.all([
         import('../../sdk/bridge/server.ts'),
@@ -31,4 +31,5 @@ export function registerMcp(program: Command): void {
       await bridge.close()
       process.exit(0)
     })
+  example(command, 'claude mcp add farebox -- farebox mcp --pin wordcount_s1')
 }

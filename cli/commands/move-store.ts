@@ -1,14 +1,11 @@
 import type { Command } from 'commander'
+import { configOption, example } from '../options.ts'
 
 export function registerMoveStore(program: Command): void {
-  program
+  const command = program
     .command('move-store')
     .description("Move a stopped node's data from its folder to PostgreSQL, so that replicas can share it.")
-    .option('-c, --config <file>', "the node's config file", 'farebox-node.json')
-    .addHelpText(
-      'after',
-      '\nExample:\n  FAREBOX_NODE_DATABASE_URL=postgresql://… farebox move-store --config farebox-node.json',
-    )
+    .addOption(configOption)
     .action(async ({ config }: { config: string }) => {
       const { locateStore } = await import('../../node-runtime/config.ts')
       const { folder, databaseUrl } = await locateStore(config, process.env)
@@ -18,4 +15,5 @@ export function registerMoveStore(program: Command): void {
       console.log(`Moved to ${to}. Sessions: ${sessions}. Delegations: ${delegations}.`)
       console.log(`Start the node with the same variable. Its old store, in ${keptIn}, is no longer used.`)
     })
+  example(command, 'FAREBOX_NODE_DATABASE_URL=postgresql://… farebox move-store --config farebox-node.json')
 }

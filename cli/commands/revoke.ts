@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { example, httpUrls, withRelays } from '../authority/options.ts'
+import { httpUrls, withRelays } from '../authority/options.ts'
+import { example } from '../options.ts'
 
 export function registerRevoke(program: Command): void {
   const command = program

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { example } from '../authority/options.ts'
+import { example } from '../options.ts'
 
 export function registerScope(program: Command): void {
   const command = program

@@ -1,27 +1,17 @@
 import { once } from 'node:events'
 import { resolve } from 'node:path'
-import { type Command, InvalidArgumentError, Option } from 'commander'
+import type { Command } from 'commander'
+import { quote } from 'shell-quote'
+import { example, stackOption, wholeNumber } from '../options.ts'
 import { stopSignal } from '../stop-signal.ts'
 
-export const dataOption = new Option('--data <folder>', 'where the stack keeps everything').default(
-  '.farebox',
-)
-
-function offset(text: string): number {
-  if (!/^\d+$/.test(text.trim()) || Number(text) > 50_000) {
-    throw new InvalidArgumentError('Give a whole number from 0 to 50000.')
-  }
-  return Number(text)
-}
-
 export function registerUp(program: Command): void {
-  program
+  const command = program
     .command('up')
     .description('Run the whole marketplace on this machine, with a local chain and play money.')
-    .addOption(dataOption)
-    .option('--port-offset <number>', 'add this to every port', offset, 0)
+    .addOption(stackOption)
+    .option('--port-offset <number>', 'add this to every port', wholeNumber(0, 50_000), 0)
     .option('--dev', 'serve the web app from its source, reloading on edits')
-    .addHelpText('after', '\nExample:\n  farebox up --data ~/farebox --port-offset 100')
     .action(async (options: { data: string; portOffset: number; dev?: boolean }) => {
       const signal = stopSignal()
       const stopped = once(signal, 'abort').then(() => console.log('\nStopping…'))
@@ -43,10 +33,26 @@ Farebox is ready, after ${process.uptime().toFixed(1)} s.
   Relay        ${relays.join()}
   Data, logs   ${resolve(options.data)}
 
-Open the marketplace, or watch a paid call: npm run demo${options.data === dataOption.defaultValue ? '' : ` -- --data '${resolve(options.data).replaceAll("'", "'\\''")}'`}
+${nextSteps(web, options.data)}
+
 Ctrl-C stops everything.`)
       await stopped
       await stack.stop()
       process.exit(0)
     })
+  example(command, 'farebox up --data ~/farebox --port-offset 100')
+}
+
+function nextSteps(market: string, data: string): string {
+  const isCheckout = ['start', 'dev'].includes(process.env.npm_lifecycle_event ?? '')
+  const farebox = isCheckout
+    ? 'node bin/farebox.js'
+    : process.env.npm_command === 'exec'
+      ? 'npx --no farebox'
+      : 'farebox'
+  const isDefault = data === stackOption.defaultValue
+  return `Open the marketplace, or in another terminal:
+
+  Watch a paid session  ${farebox} demo${isDefault ? '' : ` --data ${quote([resolve(data)])}`}
+  Give Claude a budget  ${farebox} connect --market ${market} --demo --install claude-code`
 }

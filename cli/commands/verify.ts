@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { example, positiveWhole, withHeaders, withRelays } from '../authority/options.ts'
+import { withHeaders, withRelays } from '../authority/options.ts'
+import { example, wholeNumber } from '../options.ts'
 
 export function registerVerify(program: Command): void {
   const command = program
@@ -15,7 +16,7 @@ export function registerVerify(program: Command): void {
     withRelays(command).option(
       '--quorum <count>',
       'relays that must answer (default: all but one)',
-      positiveWhole,
+      wholeNumber(1),
     ),
   )
     .option('--permissive', 'allow scopes and keys that are not registered')

@@ -1,5 +1,6 @@
 import type { Command } from 'commander'
-import { example, httpUrl } from '../authority/options.ts'
+import { httpUrl } from '../authority/options.ts'
+import { example } from '../options.ts'
 
 export function registerWrap(program: Command): void {
   const command = program

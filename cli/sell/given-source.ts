@@ -59,6 +59,16 @@ export async function readSource(
       ? readClientConfig(text, flags, surroundings)
       : { source: { openapi: resolve(text) } }
   }
+  if (rest.length === 0 && /\.m?js$/.test(text) && existsSync(text)) {
+    const content = readRequiredText(text)
+    // Importing a stdio server to find out what it is would start it on this terminal.
+    if (!content.startsWith('#!')) {
+      const isModule = /^export (?:default|\{.*\bdefault\b)/m.test(content)
+      return {
+        source: isModule ? { module: resolve(text) } : { command: 'node', args: [text], cwd: process.cwd() },
+      }
+    }
+  }
   const [command = '', ...args] = rest.length > 0 || existsSync(text) ? words : splitCommand(text)
   return { source: { command, args, cwd: process.cwd() } }
 }

@@ -51,11 +51,12 @@ export async function inspect(
     if (!typed)
       throw new Error('Say what to sell, such as: farebox sell --price 0.002 -- npx -y my-mcp-server')
     given = await readSource(typed, flags, surroundings)
-    const identity = ({ command, args = [], url, openapi }: Source = {}): unknown => [
+    const identity = ({ command, args = [], url, openapi, module }: Source = {}): unknown => [
       command,
       args,
       url,
       openapi,
+      module,
     ]
     key = keys.find((name) => isDeepStrictEqual(identity(held.get(name)), identity(given.source)))
   }
@@ -63,7 +64,9 @@ export async function inspect(
   const source = withFlags(given.source, key === undefined ? undefined : held.get(key), flags, env)
   const upstream = openSource(source, dirname(saved.path), createLogger('silent'))
   try {
-    await upstream.ready
+    await upstream.ready.catch((cause: Error) => {
+      throw new Error(`${cause.message}\nNothing was listed or spent.`, { cause })
+    })
     const name = plainText(flags.name ?? given.name ?? upstream.about.name, 60) || 'Tools'
     const names = upstream.tools.map(({ definition }) => definition.name)
     console.log(`${name} has ${names.length} ${names.length === 1 ? 'tool' : 'tools'}:`)

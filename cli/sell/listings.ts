@@ -5,13 +5,10 @@ import * as Amount from '../../sdk/protocol/Amount.ts'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import * as Descriptor from '../../sdk/protocol/Descriptor.ts'
 import type { Service } from '../../sdk/protocol/Service.ts'
+import { endpointOf } from './address.ts'
 import type { Flags } from './flags.ts'
 import type { Tier } from './prices.ts'
 import type { Seller } from './seller.ts'
-
-export function endpointOf(base: string, id: bigint): string {
-  return `${base}/s/${id}/mcp`
-}
 
 /** Brings a tier's listing up to date, sending only what differs. Words that no flag changes stay as they are. */
 export async function publishTier(

@@ -53,7 +53,9 @@ export async function choosePrices(
     sold.map((name) => {
       const price = given.get(name) ?? given.get('') ?? before.get(name)
       if (price === undefined)
-        throw new Error(`${name} has no price. Give one in dollars, such as --price 0.002.`)
+        throw new Error(
+          `${given.size + before.size > 0 ? `${name} has no price` : 'No price was given'}, so nothing was listed. Give one in dollars, such as --price 0.002.`,
+        )
       return [name, price]
     }),
   )

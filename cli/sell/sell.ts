@@ -1,13 +1,13 @@
 import { join, resolve } from 'node:path'
-import getPort, { portNumbers } from 'get-port'
 import { quote } from 'shell-quote'
 import * as Services from '../../sdk/chain/Services.ts'
 import { listTools } from '../../sdk/client/rpc.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
+import { baseOf, choosePort, endpointOf, portOf } from './address.ts'
 import type { Flags } from './flags.ts'
 import type { Surroundings } from './given-source.ts'
 import { inspect, rehearseOne } from './inspection.ts'
-import { endpointOf, publishTier } from './listings.ts'
+import { publishTier } from './listings.ts'
 import { choosePrices, readPrices, type Tier, toTiers } from './prices.ts'
 import { runNode } from './run-node.ts'
 import { readSaved, type Saved, storeSecrets, writeConfig, writeJson } from './saved-config.ts'
@@ -18,6 +18,8 @@ interface Sale {
   ids: bigint[]
   /** Whether a running node has to be restarted. */
   changed: boolean
+  /** Whether the seller's own code was loaded into this process. */
+  isModule: boolean
 }
 
 export async function sell(words: string[], flags: Flags, surroundings: Surroundings): Promise<void> {
@@ -26,7 +28,7 @@ export async function sell(words: string[], flags: Flags, surroundings: Surround
   const saved = await readSaved(flags.config)
   const seller = await findSeller(saved, flags, surroundings.env)
   console.log(`Selling on ${seller.market} as ${seller.owner.address}.`)
-  const { ids, changed } = await list(words, flags, saved, seller, surroundings)
+  const { ids, changed, isModule } = await list(words, flags, saved, seller, surroundings)
 
   const announce = async (): Promise<void> => {
     for (const line of await Promise.all(ids.map((id) => whereShown(seller.market, id)))) console.log(line)
@@ -37,24 +39,28 @@ export async function sell(words: string[], flags: Flags, surroundings: Surround
     ...(saved.path === resolve('farebox-node.json') ? [] : ['--config', saved.path]),
   ])
   const isRunning = await answers(saved)
-  if (isRunning && !changed) return announce()
   if (!isRunning && flags.start) {
     console.log(`Starting the node. Ctrl-C stops it, and this starts it again: ${command}`)
     await runNode(saved.path, surroundings.env, announce)
     process.exit(0)
   }
-  for (const id of ids) console.log(`Listed: ${seller.market}/services/${id}`)
-  console.log(
-    isRunning
-      ? `The running node has the old config. Stop it, and run: ${command}`
-      : `Buyers can call it once you run: ${command}`,
-  )
+  if (isRunning && !changed) await announce()
+  else {
+    for (const id of ids) console.log(`Listed: ${seller.market}/services/${id}`)
+    console.log(
+      isRunning
+        ? `The running node has the old config. Stop it, and run: ${command}`
+        : `Buyers can call it once you run: ${command}`,
+    )
+  }
+  // The module may have left a timer or a socket open.
+  if (isModule) process.stdout.write('', () => process.exit(0))
 }
 
 async function answers({ config }: Saved): Promise<boolean> {
   if (!config) return false
   const asked = config.services.map(({ id }) =>
-    listTools(fetch, endpointOf(`http://127.0.0.1:${config.port ?? 8546}`, BigInt(id)), 3000),
+    listTools(fetch, endpointOf(`http://127.0.0.1:${portOf(config)}`, BigInt(id)), 3000),
   )
   return Promise.any(asked).then(
     () => true,
@@ -98,25 +104,14 @@ async function list(
   if (prices.size < offered.length)
     console.log(`Tools not for sale: ${offered.length - prices.size}. Add them with --only or --all.`)
 
-  // The local stack's own node has 8546.
-  const port =
-    flags.port ??
-    (saved.config
-      ? (saved.config.port ?? 8546)
-      : isLocal
-        ? await getPort({ host: '127.0.0.1', port: portNumbers(8550, 8599) })
-        : 8546)
-  const before = held[0]?.service.endpoint.replace(/(?:\/s\/\d+)?\/mcp$/, '')
-  const typed =
+  const before = held[0] && baseOf(held[0].service.endpoint)
+  const port = flags.port ?? (await choosePort(saved, isLocal))
+  const base = baseOf(
     flags.endpoint ??
-    (isLocal
-      ? `http://127.0.0.1:${port}`
-      : (before ?? (await ask?.text(`The public HTTPS address that reaches port ${port}`))))
-  const base =
-    typed
-      ?.trim()
-      .replace(/(?:\/mcp)?\/*$/, '')
-      .replace(/^(?!\w+:\/\/)/, 'https://') ?? ''
+      (isLocal
+        ? `http://127.0.0.1:${port}`
+        : (before ?? (await ask?.text(`The public HTTPS address that reaches port ${port}`)))),
+  )
 
   const tiers = toTiers(prices, earlier)
   const fresh = tiers.filter(({ service }) => !service)
@@ -143,7 +138,7 @@ async function list(
     upstreams: { ...saved.config?.upstreams, [key]: secured.source },
   }
   const services = new Map(held.map(({ entry }) => [entry.id, entry]))
-  const sale: Sale = { ids: [], changed: secured.changed }
+  const sale: Sale = { ids: [], changed: secured.changed, isModule: source.module !== undefined }
   for (const tier of tiers) {
     const about = {
       name,
@@ -166,5 +161,6 @@ async function list(
   )
   if (source.command)
     console.log('The command runs as you, and all buyers share its one process and its state.')
+  if (source.module) console.log('A node loads the module as it starts, so restart it after an edit.')
   return sale
 }

@@ -14,9 +14,17 @@ export interface Tool {
   call(args: Record<string, unknown>, context: ToolContext): Wire.ToolResult | Promise<Wire.ToolResult>
 }
 
+const toolErrorMark = Symbol.for('farebox.ToolError')
+
 /** Tells the buyer what is wrong with its request. Any other error's message stays in the node's log. */
 export class ToolError extends Error {
   override readonly name = 'ToolError'
+  readonly [toolErrorMark] = true
+
+  /** A tool module may import another copy of this package than the one that runs the node. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && toolErrorMark in value
+  }
 }
 
 export interface ToolOptions<Input extends z.ZodType> {

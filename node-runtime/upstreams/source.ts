@@ -5,11 +5,12 @@ import * as z from 'zod'
 import { readConfigFile, readRequiredText } from '../../sdk/system/config-file.ts'
 import type { Logger } from '../log.ts'
 import { commandUpstream } from './command.ts'
+import { moduleUpstream } from './module.ts'
 import { openApiUpstream } from './openapi/openapi.ts'
 import { mcpUpstream } from './remote.ts'
 import type { Upstream } from './upstream.ts'
 
-/** Where an upstream's tools come from: one of a command, an MCP URL and an OpenAPI document. */
+/** Where an upstream's tools come from: one of a command, an MCP URL, an OpenAPI document and a module. */
 export interface Source<Value = string> {
   command?: string
   args?: Value[]
@@ -20,6 +21,7 @@ export interface Source<Value = string> {
   baseUrl?: Value
   headers?: Record<string, Value>
   credentials?: Record<string, Value>
+  module?: string
 }
 
 export type Setting = string | { secret: string }
@@ -33,10 +35,11 @@ const setting = z.union(
   'write it as text in quotes, or as { "secret": "NAME" }.',
 )
 const settings = z.record(z.string(), setting).optional()
-const fieldsOf = {
+const fieldsOf: Record<string, string[]> = {
   command: ['args', 'env', 'cwd'],
   url: ['headers'],
   openapi: ['baseUrl', 'headers', 'credentials'],
+  module: [],
 }
 
 export const sourceSchema = z
@@ -50,16 +53,17 @@ export const sourceSchema = z
     baseUrl: setting.optional(),
     headers: settings,
     credentials: settings,
+    module: z.string().optional(),
   })
   .superRefine((source, context) => {
     const fault = (message: string, ...path: string[]): void =>
       context.addIssue({ code: 'custom', path, message })
     const [found, other] = Object.entries(fieldsOf).filter(([kind]) => kind in source)
-    if (!found || other) return fault('give exactly one of "command", "url" and "openapi".')
+    if (!found || other) return fault('give exactly one of "command", "url", "openapi" and "module".')
     const [kind, fields] = found
     for (const field of Object.keys(source)) {
       if (field !== kind && !fields.includes(field))
-        fault(`remove it: "${kind}" goes with ${fields.join(', ')}.`, field)
+        fault(`remove it: "${kind}" goes with ${fields.join(', ') || 'nothing else'}.`, field)
     }
     for (const field of ['url', 'baseUrl'] as const) {
       const url = source[field]
@@ -75,7 +79,7 @@ export function mapValues<From, To>(
 ): Source<To> {
   const entries = Object.entries(source).flatMap(([field, given]: [string, unknown]) => {
     if (given === undefined) return []
-    if (field === 'command' || field === 'cwd') return [[field, given]]
+    if (['command', 'cwd', 'module'].includes(field)) return [[field, given]]
     if (field === 'args')
       return [[field, (given as From[]).map((value, index) => map(value, [field, `${index}`]))]]
     if (!['env', 'headers', 'credentials'].includes(field)) return [[field, map(given as From, [field])]]
@@ -119,7 +123,8 @@ export function withSecrets(
 
 /** Starts the seller's own upstream, which may be anywhere that the seller can reach. Paths start from `base`. */
 export function openSource(source: Source, base: string, log: Logger): Upstream {
-  const { command, cwd = '.', url, openapi = '' } = source
+  const { command, cwd = '.', url, openapi = '', module } = source
+  if (module !== undefined) return moduleUpstream(resolve(base, module), log)
   if (command !== undefined) return commandUpstream({ ...source, command, cwd: resolve(base, cwd), log })
   if (url !== undefined) return mcpUpstream({ ...source, url, fetch, log })
   if (webUrl.test(openapi)) return openApiUpstream({ ...source, url: openapi, fetch, log })

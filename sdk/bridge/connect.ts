@@ -52,7 +52,10 @@ export async function connect(options: ConnectOptions): Promise<Granted> {
   const wantsChange = Object.values(limits).some((limit) => limit !== undefined)
   const isLive =
     before && before.budget.limits.expiresAt > (await Chain.now(Chain.connect(pairing.deployment)))
-  if (isLive && (!wantsChange || meets(before.budget, limits))) return before.pairing
+  if (isLive && (!wantsChange || meets(before.budget, limits))) {
+    say(`The budget stays at ${describeLimits(before.budget)}. To add to it, give a higher --budget.`)
+    return before.pairing
+  }
 
   const suggestion = { ...limits, budget: limits.budget ?? before?.budget.limits.budget ?? defaultBudget }
   if (demo) await fundDemo(home, before?.pairing ?? pairing, suggestion, before?.budget)
@@ -87,9 +90,12 @@ async function pairingFor({ home, market: typed, demo, say }: ConnectOptions): P
   const contractsOf = ({ chainId, contracts }: Deployment.Deployment): string =>
     JSON.stringify([chainId, contracts])
   let reason = 'it is for another market, or other contracts'
-  if (contractsOf(known.deployment) === contractsOf(info.deployment) && known.market === market) {
+  // A market on this machine has several names, and its port may change.
+  const isSameMarket = known.market === market || [known.market, market].every(Deployment.isLoopback)
+  if (contractsOf(known.deployment) === contractsOf(info.deployment) && isSameMarket) {
     const renewed = {
       ...known,
+      market,
       deployment: info.deployment,
       facilitator: info.facilitator ?? known.facilitator,
     }

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import * as Budgets from '../chain/Budgets.ts'
 import * as Chain from '../chain/Chain.ts'
@@ -81,6 +82,18 @@ export async function adoptDelegation(
   }
   saveDelegation(home, pairing, chain, crypto)
   return chain
+}
+
+/** Forgets a delegation that a person gave. One that the budget names is its owner's to remove. */
+export async function dropDelegation(home: string, pairing: Granted): Promise<void> {
+  const named = await namedByBudget(pairing)
+  if (named) {
+    throw new Refusal(
+      'E_DELEGATION_MISMATCH',
+      `The budget pays only under delegation ${named}, and only its owner can change that.`,
+    )
+  }
+  rmSync(pathOf(home, pairing, await loadNativeCrypto()), { force: true })
 }
 
 /**

@@ -1,9 +1,13 @@
-import { UnpairedError } from '../sdk/bridge/buyer.ts'
-import { loadPairing } from '../sdk/bridge/pairing.ts'
-import { openShop, type Shop } from '../sdk/bridge/shop.ts'
-import { describeError } from '../sdk/bridge/wording.ts'
-import { CallError } from '../sdk/client/call-error.ts'
-import { homeFolder } from '../sdk/system/home.ts'
+import { UnpairedError } from '../../sdk/bridge/buyer.ts'
+import { loadPairing } from '../../sdk/bridge/pairing.ts'
+import { openShop, type Shop } from '../../sdk/bridge/shop.ts'
+import { describeError } from '../../sdk/bridge/wording.ts'
+import { CallError } from '../../sdk/client/call-error.ts'
+import { homeFolder } from '../../sdk/system/home.ts'
+
+export interface JsonFlag {
+  json?: true
+}
 
 export interface Report {
   /** For `--json`. Amounts and ids are decimal strings in the smallest unit. */
@@ -19,7 +23,7 @@ export function pairedShop(): Shop {
 }
 
 /** Prints what a buyer's command found. With `--json`, a failure is JSON on stdout too. */
-export async function report({ json }: { json?: true }, work: () => Promise<Report>): Promise<void> {
+export async function report({ json }: JsonFlag, work: () => Promise<Report>): Promise<void> {
   const print = (data: unknown): void =>
     console.log(
       JSON.stringify(data, (_key, value: unknown) => (typeof value === 'bigint' ? String(value) : value), 2),
@@ -39,16 +43,4 @@ export async function report({ json }: { json?: true }, work: () => Promise<Repo
     })
     process.exitCode = 1
   }
-}
-
-export function columns(rows: string[][]): string {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? []
-  return rows
-    .map((row) =>
-      row
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join('  ')
-        .trimEnd(),
-    )
-    .join('\n')
 }
