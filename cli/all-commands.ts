@@ -1,10 +1,12 @@
 import { registerAnchor } from './commands/anchor.ts'
 import { registerAudit } from './commands/audit.ts'
+import { registerBackup } from './commands/backup.ts'
 import { registerBudget } from './commands/budget.ts'
 import { registerCall } from './commands/call.ts'
 import { registerConnect } from './commands/connect.ts'
 import { registerDelegate } from './commands/delegate.ts'
 import { registerDemo } from './commands/demo.ts'
+import { registerDeploy } from './commands/deploy.ts'
 import { registerHost } from './commands/host.ts'
 import { registerInspect } from './commands/inspect.ts'
 import { registerKey } from './commands/key.ts'
@@ -19,6 +21,7 @@ import { registerSessions } from './commands/sessions.ts'
 import { registerSubscope } from './commands/subscope.ts'
 import { registerUp } from './commands/up.ts'
 import { registerVerify } from './commands/verify.ts'
+import { registerWeb } from './commands/web.ts'
 import { registerWorker } from './commands/worker.ts'
 import { registerWrap } from './commands/wrap.ts'
 import type { Registration } from './program.ts'
@@ -31,7 +34,7 @@ function group(heading: string, ...members: Registration[]): Registration[] {
 export const allCommands = [
   group('Try it:', registerUp, registerDemo),
   group('Buy:', registerConnect, registerMcp, registerSearch, registerCall, registerBudget, registerSessions),
-  group('Sell:', registerSell, registerNode, registerMoveStore),
+  group('Sell:', registerSell, registerNode, registerBackup, registerMoveStore),
   group(
     'Grant and revoke:',
     registerKey,
@@ -42,5 +45,5 @@ export const allCommands = [
     registerSubscope,
   ),
   group('Audit:', registerAudit, registerVerify, registerInspect, registerAnchor),
-  group('Run a marketplace:', registerWorker, registerHost),
+  group('Run a marketplace:', registerDeploy, registerWeb, registerWorker, registerHost),
 ].flat()

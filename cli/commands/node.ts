@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs'
 import type { Command } from 'commander'
+import { configOption, example } from '../options.ts'
 
 export function registerNode(program: Command): void {
-  program
+  const command = program
     .command('node')
     .description("Run a seller's node from its config file.")
-    .option('-c, --config <file>', "the node's config file", 'farebox-node.json')
+    .addOption(configOption)
     .option('--retire', 'serve nothing: settle every session that the stopped node holds, and exit')
-    .addHelpText('after', '\nExample:\n  FAREBOX_HOT_KEY=0x… farebox node --config farebox-node.json')
     .action(async ({ config, retire }: { config: string; retire?: true }) => {
       if (!existsSync(config)) {
         throw new Error(
@@ -19,4 +19,5 @@ export function registerNode(program: Command): void {
       // A tool may have left a timer or a socket open.
       process.exit(0)
     })
+  example(command, 'FAREBOX_HOT_KEY=0x… farebox node --config farebox-node.json')
 }

@@ -1,26 +1,19 @@
 import type { Command } from 'commander'
+import { example } from '../options.ts'
 import { stopSignal } from '../stop-signal.ts'
 
 export function registerWorker(program: Command): void {
-  program
+  const command = program
     .command('worker')
-    .description(
-      "Migrate a marketplace's database, then follow the chain, probe its services and run its agents.",
-    )
-    .addHelpText(
-      'after',
-      '\nIt reads the same variables as the web app; see docs/configuration.md.\n\nExample:\n  DATABASE_URL=postgresql://… FAREBOX_DEPLOYMENT=deployment.json NEXTAUTH_URL=https://… NEXTAUTH_SECRET=… FAREBOX_ENCRYPTION_KEY=… farebox worker',
-    )
+    .description("Follow a marketplace's chain, probe its services and run its agents.")
     .action(async () => {
       const signal = stopSignal()
-      const [{ resources }, { migrate }, { runWorker }, { migrationsFolder }] = await Promise.all([
-        import('../../server/context.ts'),
-        import('../../server/migrate.ts'),
-        import('../../server/worker.ts'),
-        import('../stack/package-root.ts'),
-      ])
-      await migrate(resources().env.databaseUrl, migrationsFolder)
-      await runWorker(resources(), signal)
+      const { runCheckedWorker } = await import('../servers/worker.ts')
+      await runCheckedWorker(signal)
       process.exit(0)
     })
+  example(
+    command,
+    'DATABASE_URL=postgresql://… FAREBOX_DEPLOYMENT=deployment.json NEXTAUTH_URL=https://… NEXTAUTH_SECRET=… FAREBOX_ENCRYPTION_KEY=… farebox worker',
+  )
 }
