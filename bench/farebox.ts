@@ -19,6 +19,8 @@ import { type ServerProcess, startServer } from './server-process.ts'
 export interface FareboxNode extends ServerProcess {
   service: Service
   token: string
+  /** A `GET` as the operator. */
+  get(path: string): Promise<Response>
   /** Stops the process and starts another on the same data. */
   restart(): Promise<void>
 }
@@ -73,6 +75,7 @@ export async function startFareboxNode(
     url: server.url,
     service,
     token,
+    get: (path) => fetch(server.url + path, { headers: { authorization: `Bearer ${token}` } }),
     usage: () => server.usage(),
     async restart() {
       await server.stop()

@@ -64,7 +64,7 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
   const isLocal = Deployment.isLocal(chain.deployment)
   const pollMs = (settings.pollSeconds ?? (isLocal ? 0.25 : 2)) * 1000
   const clock = new ChainClock()
-  const follower = new Follower(chain, store, clock, settings.finalityBlocks)
+  const follower = new Follower({ ...parts, clock })
   await store.replicas?.join(parts.operator)
   await follower.start()
 
@@ -72,6 +72,9 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
   const records = new Records({ ...parts, follower })
   const listener: ChainListener = {
     listingsChanged: parts.refreshListings,
+    sessionsOpened(opened) {
+      for (const session of opened) sessions.learn(session)
+    },
     async sessionsClosed(closed) {
       for (const { sessionId } of closed) sessions.forget(sessionId)
       await pMap(closed, ({ sessionId, txHash }) => records.refresh(sessionId, txHash), { concurrency: 8 })
@@ -162,7 +165,7 @@ export async function startPayments(parts: PaymentParts): Promise<Payments> {
     async measure() {
       metrics.sessions.set({ state: 'watched' }, settler.watched + redeemer.size)
       metrics.sessions.set({ state: 'closing' }, redeemer.size)
-      metrics.block.set(follower.head)
+      metrics.block.set(follower.followed)
       const balance = chain.client.getBalance({ address: hotKey.address }).catch(() => undefined)
       const wei = await Promise.race([balance, setTimeout(1000, undefined, { ref: false })])
       if (wei !== undefined) metrics.gasBalance.set(Number(formatEther(wei)))

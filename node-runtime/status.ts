@@ -53,15 +53,10 @@ export function startStatus(parts: StatusParts): { routes: Routes; stop(): Promi
 
   async function read(): Promise<NodeStatus.NodeStatus> {
     await note()
-    const held: NodeStatus.NodeStatus['sessions'] = []
-    for await (const { session, state, served } of store.records()) {
-      if (state === 'open' || state === 'closing') held.push({ id: session.id, served })
-    }
     return {
       operator,
       services: services.map(({ listing }) => listing.id),
-      unsettled: held.reduce((sum, { served }) => sum + served, 0n),
-      sessions: held.sort((a, b) => (a.id < b.id ? 1 : -1)).slice(0, NodeStatus.mostSessions),
+      ...(await store.holdings(NodeStatus.mostSessions)),
       hours: (await hours.list()).slice(-NodeStatus.hoursKept),
     }
   }

@@ -78,6 +78,21 @@ export function behavesAsVoucherStore(create: () => Promise<StoreUnderTest>) {
     expect(await store.turn(huge, (turn) => turn.response())).toBe('"result":{"a":"\\u0000é"}')
   })
 
+  test('sums what is still to be settled, and lists the newest sessions, before and after a restart', async () => {
+    const put = (id: bigint, served: bigint, state: SessionRecord['state'] = 'open') =>
+      subject.store.turn(id, (turn) => turn.write({ ...record(id, served), state }))
+    expect(await subject.store.holdings(2)).toEqual({ unsettled: 0n, sessions: [] })
+    await Promise.all([put(9n, 1n), put(10n, huge, 'closing'), put(2n, 4n), put(11n, 8n), put(12n, 16n)])
+    await Promise.all([put(9n, 2n), put(11n, 8n, 'closed'), put(13n, 32n, 'missing')])
+    await subject.store.turn(12n, (turn) => turn.remove())
+    const sessions = [
+      { id: 10n, served: huge },
+      { id: 9n, served: 2n },
+    ]
+    expect(await subject.store.holdings(2)).toEqual({ unsettled: huge + 6n, sessions })
+    expect(await (await subject.reopen()).holdings(2)).toEqual({ unsettled: huge + 6n, sessions })
+  })
+
   test('keeps a response until a write replaces or clears it', async () => {
     await subject.store.turn(1n, async (turn) => {
       await turn.write({ ...record(1n), lastCall: 'a' }, 'first')

@@ -11,6 +11,7 @@ server.registerTool('echo', { inputSchema: z.object({ text: z.string() }) }, ({ 
 const transport = new WebStandardStreamableHTTPServerTransport({
   sessionIdGenerator: randomUUID,
   enableJsonResponse: true,
+  maxRequestBodySize: 16 * 1024 * 1024,
 })
 await server.connect(transport)
 

@@ -1,7 +1,8 @@
 import { randomInt } from 'node:crypto'
+import { setTimeout } from 'node:timers/promises'
 import { startChain } from '../../test/chain.ts'
 import { contest, runRound } from '../contest.ts'
-import { assertSettles, type Payer, paidLoad, startFareboxNode } from '../farebox.ts'
+import { assertSettles, type FareboxNode, type Payer, paidLoad, startFareboxNode } from '../farebox.ts'
 import type { Suite } from '../report.ts'
 import { bulkBuyer } from '../sessions.ts'
 
@@ -28,12 +29,15 @@ export const run: Suite = async () => {
       )
 
     const firstCalls = { seconds: 0, cpuMicroseconds: 0 }
-    while (crowd.length < sessions) {
-      const opened = await buyer.open(openedAtOnce)
+    for (let opened = await buyer.open(openedAtOnce); opened.length > 0; ) {
+      crowd.push(...opened)
+      const block = await chain.client.getBlockNumber()
+      const opening = crowd.length < sessions ? buyer.open(openedAtOnce) : []
+      await untilFollowed(crowded, block)
       const { perSecond, cpuMicroseconds } = await callOnce(opened, 50)
       firstCalls.seconds += openedAtOnce / perSecond
       firstCalls.cpuMicroseconds += (cpuMicroseconds * openedAtOnce) / sessions
-      crowd.push(...opened)
+      opened = await opening
     }
 
     const { many, some } = await contest({
@@ -49,9 +53,9 @@ export const run: Suite = async () => {
       }),
     })
     const { residentBytes } = await crowded.usage()
+    await crowded.get('/status')
     const statusMs = await timed(async () => {
-      const headers = { authorization: `Bearer ${crowded.token}` }
-      const { unsettled } = await (await fetch(`${crowded.url}/status`, { headers })).json()
+      const { unsettled } = await (await crowded.get('/status')).json()
       if (BigInt(unsettled) !== crowd.reduce((sum, { total }) => sum + total, 0n))
         throw new Error(`The node holds ${unsettled}, which is not what was signed.`)
     })
@@ -89,6 +93,15 @@ export const run: Suite = async () => {
   } finally {
     await Promise.all([crowded.stop(), quiet.stop()])
     await chain.stop()
+  }
+}
+
+async function untilFollowed(node: FareboxNode, block: bigint): Promise<void> {
+  for (;;) {
+    const [, followed = 0] =
+      /^farebox_chain_block (\d+)/m.exec(await (await node.get('/metrics')).text()) ?? []
+    if (BigInt(followed) >= block) return
+    await setTimeout(40)
   }
 }
 

@@ -46,7 +46,7 @@ export const run: Suite = async () => {
     const standings = await contest({
       'Farebox, 64 sessions': await farebox(64, 300),
       'x402, 64 channels': await x402Load(x402, 64, 10),
-      'Official MCP server, unpaid, 64 connections': await officialMcpLoad(mcp, 64, 150),
+      'Official MCP server, unpaid, 64 connections': officialMcpLoad(mcp, 64, 150),
       'Farebox, 1 session': await farebox(1, 4000),
       'x402, 1 channel': await x402Load(x402, 1, 500),
       'Farebox, P2WPKH agent, 64 sessions': await farebox(64, 100, grant({ agent: newKey('p2wpkh') })),

@@ -28,7 +28,7 @@ export const run: Suite = async () => {
       const { paid, unpaid } = await contest(
         {
           paid: await paidLoad(chain, node, { buyer, payers: [payers], callsEach, padding }),
-          unpaid: await officialMcpLoad(mcp, 1, callsEach, padding),
+          unpaid: officialMcpLoad(mcp, 1, callsEach, padding),
         },
         3,
       )

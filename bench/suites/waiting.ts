@@ -33,7 +33,8 @@ async function slowDisk(chain: TestChain, node: FareboxNode): Promise<Figure[]> 
     paidLoad(chain, node, { buyer, payers: payers.slice(0, sessions).map((payer) => [payer]), callsEach })
   const standings = await contest({ 1: await load(1, 40), 2: await load(2, 30), 64: await load(64, 40) }, 3)
   await assertSettles(node, payers)
-  if (standings[1].p50Ms < syncMs) throw new Error('The disk was not slowed.')
+  if (Object.values(standings).some(({ p50Ms }) => p50Ms < syncMs))
+    throw new Error('The disk was not slowed.')
   return Object.entries(standings).flatMap(([sessions, { perSecond, p50Ms }]) => [
     { name: `A ${syncMs} ms sync, ${sessions} at once`, value: perSecond, unit: 'calls/s' },
     { name: '  p50', value: p50Ms, unit: 'ms', target: { atMost: 3 * syncMs } },

@@ -4,6 +4,7 @@ import { type Address, maxUint256 } from 'viem'
 import type { Chain } from '../../sdk/chain/Chain.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
+import type { Session } from '../../sdk/protocol/Session.ts'
 import { Allowance } from '../allowance.ts'
 import type { SessionRecord } from '../store/voucher-store.ts'
 import type { Follower } from './follower.ts'
@@ -44,6 +45,13 @@ export class SessionLookup {
     if (id === 0n || id > this.#count) return undefined
     const record = await (this.#found.get(id) ?? this.#read(id))
     return record && missing ? reconcile(missing, record.session, record.seenAtBlock) : record
+  }
+
+  /** Spares a session's first call its reads of the chain. */
+  learn(session: Session): void {
+    if (session.id > this.#count) this.#count = session.id
+    if (!this.#found.has(session.id))
+      this.#found.set(session.id, Promise.resolve(firstRecord(session, this.#follower.head)))
   }
 
   forget(id: bigint): void {

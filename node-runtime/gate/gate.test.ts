@@ -2,6 +2,8 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import * as Chain from '../../sdk/chain/Chain.ts'
+import * as Sessions from '../../sdk/chain/Sessions.ts'
 import * as Wire from '../../sdk/protocol/Wire.ts'
 import { type Person, startChain, type TestChain } from '../../test/chain.ts'
 import { startTestNode, type TestNode } from '../../test/node.ts'
@@ -239,7 +241,7 @@ describe('progress and cancelling', () => {
 test('an open session costs no RPC, outlives an outage, and made-up ids are no flood', async () => {
   const proxy = await startRpcProxy(chain.deployment.rpc)
   const proxied = await startTestNode({ ...chain, deployment: { ...chain.deployment, rpc: proxy.url } })
-  const [known, unseen] = [await open(proxied), await open(proxied)]
+  const known = await open(proxied)
   const reads = () => proxy.methods.filter((method) => method === 'eth_call').length
   await proxied.call('echo', { text: 'a' }, known.vouchers[0])
 
@@ -253,12 +255,28 @@ test('an open session costs no RPC, outlives an outage, and made-up ids are no f
   expect(reads() - before).toBeLessThan(100)
 
   proxy.refuses = () => true
+  const unseen = await open(proxied)
   expect((await proxied.call('echo', { text: 'a' }, known.vouchers[1])).result).toBeDefined()
   expect((await proxied.call('echo', { text: 'a' }, unseen.vouchers[0])).error.data.reason).toBe(
     'chain unreachable',
   )
   proxy.refuses = () => false
   expect((await proxied.call('echo', { text: 'a' }, unseen.vouchers[0])).result).toBeDefined()
+  await proxied.stop()
+  await proxy.stop()
+})
+
+test('a session that the node saw open needs no read, unless it saw it close too', async () => {
+  const proxy = await startRpcProxy(chain.deployment.rpc)
+  const proxied = await startTestNode({ ...chain, deployment: { ...chain.deployment, rpc: proxy.url } })
+  proxy.refuses = () => true
+  const [opened, closed] = [await open(proxied), await open(proxied)]
+  await Chain.send(chain, proxied.owner, Sessions.settleCall(chain, closed.vouchers[0]))
+  proxy.refuses = (method) => method === 'eth_call'
+
+  const call = ({ vouchers }) => proxied.call('echo', { text: 'a' }, vouchers[1])
+  await expect.poll(async () => (await call(opened)).result, { timeout: 20_000 }).toBeDefined()
+  expect((await call(closed)).error.data.reason).toBe('chain unreachable')
   await proxied.stop()
   await proxy.stop()
 })

@@ -107,11 +107,13 @@ export class Redeemer {
 
   #ready(): [bigint, Job][] {
     const now = Date.now()
-    const ready = [...this.#jobs].filter(([, job]) => job.notBefore <= now)
+    const [asked, timed]: [[bigint, Job][], [bigint, Job][]] = [[], []]
+    this.#jobs.forEach((job, id) => {
+      const queue = job.asker === 'timer' ? timed : asked
+      if (job.notBefore <= now && queue.length < mostPerRound) queue.push([id, job])
+    })
     // Whoever is waiting for an answer goes first.
-    return ready
-      .sort(([, a], [, b]) => Number(a.asker === 'timer') - Number(b.asker === 'timer'))
-      .slice(0, mostPerRound)
+    return [...asked, ...timed].slice(0, mostPerRound)
   }
 
   /** The record, if its voucher should go out in this round. */

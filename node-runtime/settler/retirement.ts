@@ -1,5 +1,5 @@
 import pMap from 'p-map'
-import type { VoucherStore } from '../store/voucher-store.ts'
+import { isHeld, type VoucherStore } from '../store/voucher-store.ts'
 import type { Settler } from './settler.ts'
 
 export interface Retirement {
@@ -26,8 +26,7 @@ export async function settleAll(
   const close = (id: bigint): Promise<void> =>
     store.turn(id, async (turn) => {
       const { record } = turn
-      if (record?.state === 'open' || record?.state === 'closing')
-        await settler.close(turn, record, 'operator')
+      if (record && isHeld(record)) await settler.close(turn, record, 'operator')
     })
   await pMap(held, close, { concurrency: 256 })
 

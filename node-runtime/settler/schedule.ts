@@ -2,13 +2,22 @@ import type { ChainClock } from '../chain/clock.ts'
 import type { Settings } from '../settings.ts'
 import type { SessionRecord } from '../store/voucher-store.ts'
 
+/** `at` is wall milliseconds. `deadline` is chain seconds, which can jump. */
+interface Times {
+  at: number
+  deadline: number
+}
+
+const never = Number.POSITIVE_INFINITY
+
 /**
  * When each stored session next needs a look. Calls don't update it: a session that comes due while still in
  * use is simply put back with a later time.
  */
 export class Schedule {
-  /** `at` is wall milliseconds. `deadline` is chain seconds, which can jump. */
-  readonly #times = new Map<bigint, { at: number; deadline: number }>()
+  readonly #times = new Map<bigint, Times>()
+  /** Nothing is due before these, so most sweeps look at no session. */
+  #earliest: Times = { at: never, deadline: never }
   readonly #settings: Settings
   readonly #clock: ChainClock
 
@@ -22,12 +31,12 @@ export class Schedule {
   }
 
   set(record: SessionRecord): void {
-    this.#times.set(record.session.id, this.#timesOf(record))
+    this.#put(record.session.id, this.#timesOf(record))
   }
 
   /** Looks again after a pause, whatever the record says. */
   postpone(sessionId: bigint, pauseMs: number): void {
-    this.#times.set(sessionId, { at: Date.now() + pauseMs, deadline: Number.POSITIVE_INFINITY })
+    this.#put(sessionId, { at: Date.now() + pauseMs, deadline: never })
   }
 
   delete(sessionId: bigint): void {
@@ -46,20 +55,33 @@ export class Schedule {
   /** Removes and returns what is due. */
   takeDue(): bigint[] {
     const [wall, chain] = [Date.now(), this.#clock.now()]
+    const hasCome = ({ at, deadline }: Times): boolean => wall >= at || chain >= deadline
     const due: bigint[] = []
-    this.#times.forEach(({ at, deadline }, id) => {
-      if (wall >= at || chain >= deadline) due.push(id)
+    if (!hasCome(this.#earliest)) return due
+    this.#earliest = { at: never, deadline: never }
+    this.#times.forEach((times, id) => {
+      if (hasCome(times)) due.push(id)
+      else this.#note(times)
     })
     for (const id of due) this.#times.delete(id)
     return due
   }
 
-  #timesOf({ state, activeAt, closeWhenIdle, session }: SessionRecord): { at: number; deadline: number } {
+  #put(sessionId: bigint, times: Times): void {
+    this.#times.set(sessionId, times)
+    this.#note(times)
+  }
+
+  #note({ at, deadline }: Times): void {
+    this.#earliest.at = Math.min(this.#earliest.at, at)
+    this.#earliest.deadline = Math.min(this.#earliest.deadline, deadline)
+  }
+
+  #timesOf({ state, activeAt, closeWhenIdle, session }: SessionRecord): Times {
     const { idleSettleSeconds, requestedSettleSeconds, settleMarginSeconds, keepClosedSeconds } =
       this.#settings
-    if (state === 'missing') return { at: activeAt, deadline: Number.POSITIVE_INFINITY }
-    if (state !== 'open')
-      return { at: activeAt + keepClosedSeconds * 1000, deadline: Number.POSITIVE_INFINITY }
+    if (state === 'missing') return { at: activeAt, deadline: never }
+    if (state !== 'open') return { at: activeAt + keepClosedSeconds * 1000, deadline: never }
     const idleSeconds = closeWhenIdle
       ? Math.min(requestedSettleSeconds, idleSettleSeconds)
       : idleSettleSeconds

@@ -60,6 +60,29 @@ test('keeps any text, and values larger than its log', async () => {
   expect(Object.values(await contents())).toEqual(values)
 })
 
+test('keeps raw texts that look like its own framing', async () => {
+  const values = ['3 "t/0"\nabc', '\n', ' ', 'é😀\u0000']
+  let database = await openDatabase(folder)
+  await Promise.all(values.map((value, index) => database.texts('t').put(`${index}`, value)))
+  await database.close()
+  database = await openDatabase(folder)
+  expect(Array.from(database.texts('t').entries(), ([, value]) => value)).toEqual(values)
+  await database.close()
+})
+
+test('lets no older frame undo what moved to the snapshot while the log was in use', async () => {
+  const database = await openDatabase(folder)
+  const table = database.table('t')
+  await table.put('a', 'old')
+  const olderLog = readFileSync(join(folder, 'log'))
+  await Promise.all(Array.from({ length: 3200 }, (_, key) => table.put(`${key}`, 'x'.repeat(1000))))
+  await Promise.all([table.put('a', 'new'), table.put('b', 'new')])
+  await database.close()
+  // A backup reads the log first, so it can pair an older log with a newer snapshot.
+  writeFileSync(join(folder, 'log'), olderLog)
+  expect(await contents()).toMatchObject({ a: 'new', b: 'new', 3199: 'x'.repeat(1000) })
+})
+
 test('drops a last write that a crash tore, and keeps the rest', async () => {
   await fill(['first', 'second', 'torn'])
   damage('torn')
@@ -105,10 +128,11 @@ test('belongs to one process, and keeps every acknowledged write whole through S
     const table = (await openDatabase(${JSON.stringify(folder)})).table('t')
     for (let n = table.get('a') ?? 0; ; ) {
       n++
-      await Promise.all([table.put('a', n), table.put('padding', 'x'.repeat(40_000)), table.put('b', n)])
+      const padding = Array.from({ length: 40 }, (_, key) => table.put(\`pad \${(n * 40 + key) % 5000}\`, 'x'.repeat(1000)))
+      await Promise.all([table.put('a', n), ...padding, table.put('b', n)])
       console.log(n)
     }`
-  for (const killAfter of [30, 150, 260]) {
+  for (const killAfter of [30, 78, 150, 260]) {
     const child = spawn(process.execPath, ['--import', 'tsx', '--input-type=module', '-e', writer])
     let [acknowledged, seen] = [0, 0]
     await new Promise((resolve) => {

@@ -8,7 +8,7 @@ type StoredReservation = Stored<Omit<Reservation, 'authorization'>> & { authoriz
 /** `Reservations` in the node's own folder, for one process. */
 export function embeddedReservations(database: Database): Reservations {
   const records = database.table<StoredReservation>('reservations')
-  const responses = database.table<string>('reserved-responses')
+  const responses = database.texts('reserved-responses')
   const turns = new Turns<string>()
   /** A table shows a write before it is durable, so until then readers get the record that it replaces. */
   const replaced = new Map<string, Reservation | undefined>()

@@ -4,20 +4,25 @@ import type * as Sender from '../../sdk/chain/Sender.ts'
 import type { Session } from '../../sdk/protocol/Session.ts'
 import type { Database, Stored } from './database.ts'
 import { embeddedReservations } from './embedded-reservations.ts'
+import { decodeRecord, encodeProgress, encodeSession, type Progress } from './stored-record.ts'
 import { Turns } from './turns.ts'
-import type { Cursor, SessionRecord, Turn, VoucherStore } from './voucher-store.ts'
+import { type Cursor, isHeld, type SessionRecord, type Turn, type VoucherStore } from './voucher-store.ts'
 
-type Progress = Stored<Omit<SessionRecord, 'session'>>
+/** Reading a record back costs a few microseconds, and keeping one a kilobyte, so only the busiest are kept. */
+const mostCached = 4096
 
 /** A `VoucherStore` in the node's own folder, for one process. */
 export function embeddedVoucherStore(database: Database): VoucherStore {
   // A session's terms seldom change, so they stay out of the write that every call makes.
   const terms = database.table<Stored<Session>>('terms')
   const progress = database.table<Progress>('progress')
-  const responses = database.table<string>('responses')
+  const responses = database.texts('responses')
   const cursors = database.table<Cursor>('cursor')
   const entries = database.table<Sender.Entry>('transactions')
-  const cache = new LRUCache<bigint, SessionRecord>({ max: 131_072 })
+  const cache = new LRUCache<bigint, SessionRecord>({ max: mostCached })
+  /** The served total of each held session. It is filled, and kept up, once somebody asks. */
+  const held = new Map<bigint, bigint>()
+  let counting: Promise<void> | undefined
   const turns = new Turns<bigint | 'transactions'>()
 
   function load(key: string, stored = progress.get(key)): SessionRecord | undefined {
@@ -31,6 +36,24 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
     const record = load(sessionId.toString())
     if (record) cache.set(sessionId, record)
     return record
+  }
+
+  async function* everyProgress(): AsyncGenerator<[string, Progress]> {
+    let seen = 0
+    for (const entry of progress.entries()) {
+      yield entry
+      if (++seen % 256 === 0) await setImmediate()
+    }
+  }
+
+  function count(id: bigint, record: Pick<SessionRecord, 'state' | 'served'> | undefined): void {
+    if (record && isHeld(record)) held.set(id, record.served)
+    else held.delete(id)
+  }
+
+  async function countAll(): Promise<void> {
+    for await (const [key, { state, served }] of everyProgress())
+      count(BigInt(key), { state, served: BigInt(served) })
   }
 
   class EmbeddedTurn implements Turn {
@@ -56,12 +79,14 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
       await progress.put(this.#key, encodeProgress(record))
       this.record = record
       cache.set(this.#id, record)
+      if (counting) count(this.#id, record)
     }
 
     async remove(): Promise<void> {
       await Promise.all([terms, progress, responses].map((table) => table.remove(this.#key)))
       this.record = undefined
       cache.delete(this.#id)
+      held.delete(this.#id)
     }
   }
 
@@ -73,12 +98,19 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
     turn: (sessionId, work, mostWaiting) =>
       turns.take(sessionId, () => work(new EmbeddedTurn(sessionId)), mostWaiting),
     async *records() {
-      let count = 0
-      for (const [key, stored] of progress.entries()) {
+      for await (const [key, stored] of everyProgress()) {
         const record = load(key, stored)
         if (record) yield record
-        if (++count % 256 === 0) await setImmediate()
       }
+    },
+    async holdings(most) {
+      counting ??= countAll()
+      await counting
+      let unsettled = 0n
+      for (const served of held.values()) unsettled += served
+      // The contract counts sessions in 64 bits.
+      const newest = BigUint64Array.from(held.keys()).sort().reverse().subarray(0, most)
+      return { unsettled, sessions: Array.from(newest, (id) => ({ id, served: held.get(id) ?? 0n })) }
     },
     readCursor: async () => cursors.get('chain'),
     writeCursor: (cursor) => cursors.put('chain', cursor),
@@ -99,50 +131,5 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
           }),
         ),
     },
-  }
-}
-
-export function decodeRecord(session: Stored<Session>, progress: Progress): SessionRecord {
-  return { ...progress, session: decodeSession(session), served: BigInt(progress.served) }
-}
-
-export function encodeProgress(record: SessionRecord): Progress {
-  const { seenAtBlock, state, served, signature, revocable, activeAt, lastCall, closeWhenIdle, txHash } =
-    record
-  return {
-    seenAtBlock,
-    state,
-    served: `${served}`,
-    signature,
-    revocable,
-    activeAt,
-    lastCall,
-    closeWhenIdle,
-    askedBy: record.askedBy,
-    txHash,
-  }
-}
-
-export function encodeSession(session: Session): Stored<Session> {
-  const { id, serviceId, price, deposit, spent } = session
-  return {
-    ...session,
-    id: `${id}`,
-    serviceId: `${serviceId}`,
-    price: `${price}`,
-    deposit: `${deposit}`,
-    spent: `${spent}`,
-  }
-}
-
-function decodeSession(stored: Stored<Session>): Session {
-  const { id, serviceId, price, deposit, spent } = stored
-  return {
-    ...stored,
-    id: BigInt(id),
-    serviceId: BigInt(serviceId),
-    price: BigInt(price),
-    deposit: BigInt(deposit),
-    spent: BigInt(spent),
   }
 }

@@ -1,17 +1,18 @@
 import { existsSync, mkdirSync, openAsBlob, realpathSync, statSync, truncateSync } from 'node:fs'
 import { join } from 'node:path'
 import { open, type RootDatabase } from 'lmdb'
+import type { Position } from './write-ahead-log.ts'
 
 const format = 1
 
 /** The LMDB file that holds everything older than the write-ahead log. */
 export interface Snapshot {
-  /** The epoch of the log frames that follow this snapshot; none in a new store. */
-  epoch: Buffer | undefined
+  /** Where the log goes on from this snapshot; nowhere in a new store. */
+  position: Position | undefined
   get(key: string): string | undefined
   keys(start: string, end: string): Iterable<string>
   /** Atomic and durable. An empty value removes its key. */
-  commit(changes: readonly (readonly [string, string])[], epoch: Buffer): Promise<void>
+  commit(changes: readonly (readonly [string, string])[], position: Position): Promise<void>
   close(): Promise<void>
 }
 
@@ -50,14 +51,18 @@ export async function openSnapshot(folder: string): Promise<Snapshot> {
   }
 
   return {
-    epoch: epoch === undefined ? undefined : Buffer.from(epoch, 'hex'),
+    position:
+      epoch === undefined
+        ? undefined
+        : { epoch: Buffer.from(epoch, 'hex'), offset: Number(db.get('offset')) },
     get: (key) => db.get(key),
     keys: (start, end) => db.getKeys({ start, end }),
-    async commit(changes, nextEpoch) {
+    async commit(changes, position) {
       await db.batch(() => {
         for (const [key, value] of changes) void (value ? db.put(key, value) : db.remove(key))
         void db.put('format', String(format))
-        void db.put('epoch', nextEpoch.toString('hex'))
+        void db.put('epoch', position.epoch.toString('hex'))
+        void db.put('offset', String(position.offset))
       })
       // LMDB leaves its last pages unwritten if it has freed them again.
       if (usedBytes() > statSync(path).size) truncateSync(path, usedBytes())

@@ -34,6 +34,18 @@ export interface SessionRecord {
   readonly txHash?: Hex
 }
 
+/** Whether the record's voucher is still to be settled. */
+export function isHeld({ state }: Pick<SessionRecord, 'state'>): boolean {
+  return state === 'open' || state === 'closing'
+}
+
+/** What has been served and not yet settled. */
+export interface Holdings {
+  unsettled: bigint
+  /** Newest first. */
+  sessions: { id: bigint; served: bigint }[]
+}
+
 /** The sole right to change one session's record, across every process that shares the store. */
 export interface Turn {
   /** Follows `write`. */
@@ -86,6 +98,8 @@ export interface VoucherStore {
    */
   turn<T>(sessionId: bigint, work: (turn: Turn) => Promise<T>, mostWaiting?: number): Promise<T>
   records(): AsyncIterable<SessionRecord>
+  /** The sum over every held session, and so many of the newest. */
+  holdings(most: number): Promise<Holdings>
   readCursor(): Promise<Cursor | undefined>
   writeCursor(cursor: Cursor): Promise<void>
   /** x402 authorizations, and the results that they pay for. */

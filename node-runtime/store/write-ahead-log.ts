@@ -9,6 +9,12 @@ export const epochBytes = 8
 /** The epoch, then the payload's length and its CRC-32. */
 const headerBytes = epochBytes + 8
 
+/** A place between two frames. */
+export interface Position {
+  epoch: Buffer
+  offset: number
+}
+
 /**
  * A fixed-size file of checksummed frames. Overwriting blocks that already exist takes one disk sync, where
  * a B-tree commit takes two and an append must also sync the file's size.
@@ -26,13 +32,13 @@ export class WriteAheadLog {
     this.#file = file
   }
 
-  /** Opens the log. Without an `epoch` the store is new, and so is the file. */
-  static open(path: string, epoch: Buffer | undefined): { log: WriteAheadLog; payloads: string[] } {
-    const payloads = epoch ? readFrames(readFileSync(path), epoch) : []
+  /** Opens the log, and reads what follows `from`. Without one the store is new, and so is the file. */
+  static open(path: string, from: Position | undefined): { log: WriteAheadLog; payloads: string[] } {
+    const payloads = from ? readFrames(readFileSync(path), from) : []
     // Windows has no O_DSYNC; there, `append` syncs by hand.
     const file = openSync(path, constants.O_RDWR | constants.O_CREAT | (constants.O_DSYNC ?? 0), 0o600)
     // Small writes keep the page cache in small pieces, so a later sync has little to flush.
-    if (!epoch) zeroFill(path)
+    if (!from) zeroFill(path)
     return { log: new WriteAheadLog(file), payloads }
   }
 
@@ -42,18 +48,25 @@ export class WriteAheadLog {
     this.#offset = 0
   }
 
-  /** Whether text of this many UTF-16 units is sure to fit. */
-  hasRoomFor(length: number): boolean {
-    return this.#offset + headerBytes + length * 3 <= capacity
+  get end(): Position {
+    return { epoch: this.#epoch, offset: this.#offset }
+  }
+
+  get isNearlyFull(): boolean {
+    return this.#offset > capacity * 0.75
+  }
+
+  hasRoomFor(bytes: number): boolean {
+    return this.#offset + headerBytes + bytes <= capacity
   }
 
   /**
-   * Makes `payload` durable. One append at a time.
+   * Makes `payload`, which is this many bytes of UTF-8, durable. One append at a time.
    *
    * @param inline Block instead of using a thread, which is quicker when nothing else is waiting to run.
    */
-  async append(payload: string, inline: boolean): Promise<void> {
-    const frame = Buffer.allocUnsafe(headerBytes + Buffer.byteLength(payload))
+  async append(payload: string, bytes: number, inline: boolean): Promise<void> {
+    const frame = Buffer.allocUnsafe(headerBytes + bytes)
     frame.set(this.#epoch)
     frame.writeUInt32LE(frame.write(payload, headerBytes), epochBytes)
     frame.writeUInt32LE(crc32(frame.subarray(headerBytes)), epochBytes + 4)
@@ -78,7 +91,7 @@ function zeroFill(path: string): void {
   closeSync(file)
 }
 
-function readFrames(bytes: Buffer, epoch: Buffer): string[] {
+function readFrames(bytes: Buffer, { epoch, offset: first }: Position): string[] {
   if (bytes.length !== capacity) throw new Error('its log has the wrong size')
   const payloads: string[] = []
   let offset = 0
@@ -86,7 +99,7 @@ function readFrames(bytes: Buffer, epoch: Buffer): string[] {
     const end = offset + headerBytes + bytes.readUInt32LE(offset + epochBytes)
     const payload = bytes.subarray(offset + headerBytes, end)
     if (crc32(payload) !== bytes.readUInt32LE(offset + epochBytes + 4)) break
-    payloads.push(payload.toString())
+    if (offset >= first) payloads.push(payload.toString())
     offset = end
   }
   // A crash can tear only the last frame, which nobody was told was durable. A frame after it is damage.

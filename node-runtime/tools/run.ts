@@ -20,6 +20,8 @@ export function errorMember(error: RpcError): string {
 /** What a running call can be told, and what it can tell its buyer. */
 export class CallControl implements ToolContext {
   reason: RpcError | undefined
+  /** Told of an abort, by whoever waits for the tool. */
+  onAbort: ((reason: RpcError) => void) | undefined
   /** Made on first use: most calls never look at it, and it costs as much as parsing the request. */
   #controller: AbortController | undefined
 
@@ -33,6 +35,7 @@ export class CallControl implements ToolContext {
 
   abort(reason: RpcError): void {
     this.reason ??= reason
+    this.onAbort?.(this.reason)
     this.#controller?.abort(this.reason)
   }
 
@@ -75,7 +78,7 @@ function untilAborted<T>(running: Promise<T>, control: CallControl, settings: Se
     control.abort(new RpcError(codes.internal, message))
   }, settings.toolTimeoutSeconds * 1000)
   return new Promise<T>((resolve, reject) => {
-    control.signal.addEventListener('abort', () => reject(control.reason))
+    control.onAbort = reject
     running.then(resolve, reject)
   }).finally(() => clearTimeout(timer))
 }

@@ -1,9 +1,9 @@
 import type * as Sender from '../../../sdk/chain/Sender.ts'
 import { loanOf } from '../../gate/credit.ts'
 import { decodeReservation, encodeReservation } from '../embedded-reservations.ts'
-import { decodeRecord, encodeProgress, encodeSession } from '../embedded-store.ts'
 import type { Reservation } from '../reservations.ts'
-import type { SessionRecord } from '../voucher-store.ts'
+import { decodeRecord, encodeProgress, encodeSession } from '../stored-record.ts'
+import { isHeld, type SessionRecord } from '../voucher-store.ts'
 import type { Row } from './shared-turns.ts'
 
 /** How one kind of record is kept in `records`. */
@@ -22,6 +22,7 @@ export const sessionRows: Kind<SessionRecord> = {
       record: JSON.stringify([encodeSession(record.session), encodeProgress(record)]),
       payer: loan > 0n ? record.session.client : undefined,
       loan: loan > 0n ? `${loan}` : undefined,
+      owed: isHeld(record) ? `${record.served}` : undefined,
       isNews:
         before?.state !== record.state ||
         before.closeWhenIdle !== record.closeWhenIdle ||

@@ -20,7 +20,8 @@ CREATE TABLE records (
   response text,
   payer text,
   loan numeric,
-  due_at bigint
+  due_at bigint,
+  owed numeric
 ) WITH (fillfactor = 50);
 CREATE INDEX ON records (payer) WHERE payer IS NOT NULL;
 CREATE INDEX ON records (due_at) WHERE due_at IS NOT NULL;
@@ -51,7 +52,7 @@ BEGIN
 
   FOR step IN SELECT * FROM json_to_recordset(steps) AS (
     verb text, name text, token text, waits boolean, key text, record text, response text,
-    "keepsResponse" boolean, payer text, loan numeric, "dueAt" bigint, "isNews" boolean
+    "keepsResponse" boolean, payer text, loan numeric, "dueAt" bigint, owed numeric, "isNews" boolean
   ) LOOP
     answer := NULL;
     CASE step.verb
@@ -92,9 +93,10 @@ BEGIN
         DELETE FROM records WHERE key = step.key;
       ELSE
         UPDATE records SET record = step.record, payer = step.payer, loan = step.loan, due_at = step."dueAt",
+          owed = step.owed,
           response = CASE WHEN step."keepsResponse" THEN response ELSE step.response END WHERE key = step.key;
         IF NOT FOUND THEN
-          INSERT INTO records VALUES (step.key, step.record, step.response, step.payer, step.loan, step."dueAt");
+          INSERT INTO records VALUES (step.key, step.record, step.response, step.payer, step.loan, step."dueAt", step.owed);
         END IF;
         IF step."isNews" THEN INSERT INTO news VALUES (step.key); END IF;
       END IF;

@@ -13,6 +13,8 @@ export interface Row {
   /** Who owes `loan`, which only its ERC-1271 vouches for. */
   payer?: string
   loan?: string
+  /** The served total of a session that is still to be settled. */
+  owed?: string
   dueAt?: number
   /** The settler must hear of this write. */
   isNews?: boolean

@@ -66,6 +66,20 @@ export function postgresVoucherStore(postgres: Postgres, turns: SharedTurns): Vo
   return {
     ...shelf(sessionRows),
     records: () => all(sessionRows),
+    async holdings(most) {
+      const rows = await query<{ key: string; owed: string; total: string }>(
+        `SELECT key, owed, (SELECT sum(owed) FROM records) AS total FROM records WHERE owed IS NOT NULL
+         ORDER BY length(key) DESC, key DESC LIMIT $1`,
+        [most],
+      )
+      return {
+        unsettled: BigInt(rows[0]?.total ?? 0),
+        sessions: rows.map(({ key, owed }) => ({
+          id: BigInt(key.slice(sessionRows.prefix.length)),
+          served: BigInt(owed),
+        })),
+      }
+    },
     async readCursor() {
       const [row] = await query<{ value: string }>("SELECT value FROM facts WHERE name = 'cursor'")
       return row && (JSON.parse(row.value) as Cursor)
