@@ -18,8 +18,8 @@ import { parseServer, parseTools, scopesFor, type Typed } from './terms.ts'
 type Chosen = string[] | 'every'
 
 /** No scope can hold whitespace. */
-function nameable({ tools }: ServicePage): string[] {
-  return tools.map(({ name }) => name).filter((name) => !/\s/.test(name))
+function nameable({ toolNames }: ServicePage): string[] {
+  return toolNames.filter((name) => !/\s/.test(name))
 }
 
 function ServiceTools(props: {

@@ -26,6 +26,7 @@ import { Activity } from './activity.tsx'
 import { Changes } from './changes.tsx'
 import { Playground } from './playground/playground.tsx'
 import { Snippets } from './snippets.tsx'
+import { ToolSearch, toolSearchOf } from './tool-search.tsx'
 import { Tools } from './tools.tsx'
 
 interface Props {
@@ -33,16 +34,18 @@ interface Props {
   searchParams: Promise<SearchParams>
 }
 
-/** A service may list a thousand tools, each with a large schema. */
-const toolsOnPage = 25
-
-const load = cache(async (text: string): Promise<Service> => {
+const read = cache(async (text: string, find: string, page: number): Promise<Service> => {
   const { data: id } = Wire.uint256.safeParse(text)
-  return (id !== undefined && (await api.catalogue.service({ id }))) || notFound()
+  return (id !== undefined && (await api.catalogue.service({ id, find, page }))) || notFound()
 })
 
-export async function generateMetadata({ params }: Props): Promise<Metadata> {
-  const { name, summary } = await load((await params).id)
+async function load({ params, searchParams }: Props): Promise<Service> {
+  const query = toQuery(await searchParams)
+  return read((await params).id, toolSearchOf(query), pageOf(query))
+}
+
+export async function generateMetadata(props: Props): Promise<Metadata> {
+  const { name, summary } = await load(props)
   return { title: name, description: summary }
 }
 
@@ -117,11 +120,10 @@ function Listing({ service }: { service: Service }): ReactNode {
   )
 }
 
-export default async function ServicePage({ params, searchParams }: Props): Promise<ReactNode> {
-  const service = await load((await params).id)
-  const { id, name, price } = service
-  const query = toQuery(await searchParams)
-  const tools = service.tools.slice((pageOf(query) - 1) * toolsOnPage).slice(0, toolsOnPage)
+export default async function ServicePage(props: Props): Promise<ReactNode> {
+  const service = await load(props)
+  const { id, name, price, tools } = service
+  const query = toQuery(await props.searchParams)
   const forms = tools.map(({ name, description, inputSchema }) => ({
     name,
     description,
@@ -141,11 +143,12 @@ export default async function ServicePage({ params, searchParams }: Props): Prom
     >
       <Problems subject="This service" problems={service.problems} />
       <Figures service={service} />
+      <ToolSearch service={service} text={toolSearchOf(query)} />
       <Playground key={`${id} ${price}`} offer={{ id, name, price }} tools={forms} />
       <div className="grid grid-cols-1 items-start gap-4 lg:grid-cols-3">
         <div className="flex flex-col gap-4 lg:col-span-2">
-          <Tools tools={tools} />
-          <Pager query={query} pages={Math.ceil(service.tools.length / toolsOnPage)} />
+          <Tools tools={tools} hasOthers={service.toolNames.length > 0} />
+          <Pager query={query} pages={service.toolPages} />
           {tools[0] && <Snippets service={service} tool={tools[0]} />}
         </div>
         <div className="flex flex-col gap-4">

@@ -44,12 +44,15 @@ function Schemas({ tool: { name, inputSchema, outputSchema } }: { tool: Wire.Too
   )
 }
 
-export function Tools({ tools }: { tools: Wire.Tool[] }): ReactNode {
+export function Tools({ tools, hasOthers }: { tools: Wire.Tool[]; hasOthers: boolean }): ReactNode {
   return (
     <Card title="Tools" description="As the seller describes them." flush>
-      {tools.length === 0 && (
-        <Empty title="No tools are known">They are read from the endpoint when it answers.</Empty>
-      )}
+      {tools.length === 0 &&
+        (hasOthers ? (
+          <Empty title="No tool matches">Try part of a name, or fewer words.</Empty>
+        ) : (
+          <Empty title="No tools are known">They are read from the endpoint when it answers.</Empty>
+        ))}
       <div className="divide-y">
         {tools.map((tool, index) => (
           <details key={tool.name} open={index === 0} className="group">

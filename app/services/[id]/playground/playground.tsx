@@ -2,6 +2,7 @@
 
 import { useMutation, useQuery } from '@tanstack/react-query'
 import { Play } from 'lucide-react'
+import dynamic from 'next/dynamic'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
 import { useSite } from '../../../_shell/site.tsx'
@@ -16,10 +17,14 @@ import type { Failure } from '../../../_wallet/failure.ts'
 import { FailureNotice } from '../../../_wallet/failure-notice.tsx'
 import { SignInButton } from '../../../_wallet/sign-in-button.tsx'
 import { useTransaction } from '../../../_wallet/transaction.tsx'
-import { OutcomePanel } from './outcome.tsx'
 import type { Offer } from './plans.ts'
-import { SessionPanel } from './session.tsx'
 import type { Outcome, Till } from './till.ts'
+
+const OutcomePanel = dynamic(async () => (await import('./outcome.tsx')).OutcomePanel, {
+  ssr: false,
+  loading: Skeleton,
+})
+const SessionPanel = dynamic(async () => (await import('./session.tsx')).SessionPanel, { ssr: false })
 
 interface ToolForm {
   name: string
