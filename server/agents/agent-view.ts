@@ -5,7 +5,7 @@ import type { Resources } from '../context.ts'
 import { type Database, units } from '../database.ts'
 import type { Agent } from '../generated/client.ts'
 import { delegationOf } from './delegation.ts'
-import { listRuns, type RunSummary } from './run-view.ts'
+import type { RunSummary } from './run-view.ts'
 import type { Schedule } from './schedule.ts'
 import { fromFile, type Spec } from './spec.ts'
 
@@ -24,9 +24,11 @@ export interface AgentView {
   hasToken: boolean
 }
 
+type LastRun = Pick<RunSummary, 'state' | 'outcome' | 'createdAt'>
+
 export interface AgentRow extends Pick<Spec, 'name' | 'planner'> {
   id: string
-  lastRun: RunSummary | undefined
+  lastRun: LastRun | undefined
   /** Runs that wait for their owner. */
   waiting: number
   spent: bigint
@@ -56,28 +58,23 @@ export async function viewAgent(resources: Resources, agent: Agent): Promise<Age
   }
 }
 
+type Tally = Pick<Agent, 'id' | 'spec' | 'spent'> & { waiting: number } & (LastRun | { createdAt: null })
+
 export async function listAgents(db: Database, owner: Address): Promise<AgentRow[]> {
-  const [agents, tallies] = await Promise.all([
-    db.agent.findMany({ where: { owner }, select: { id: true, spec: true }, orderBy: { createdAt: 'desc' } }),
-    db.agentRun.groupBy({
-      by: ['agentId', 'state'],
-      where: { agent: { owner } },
-      _count: true,
-      _sum: { spent: true },
-    }),
-  ])
-  return Promise.all(
-    agents.map(async ({ id, spec }) => {
-      const { name, planner } = fromFile(spec)
-      const own = tallies.filter(({ agentId }) => agentId === id)
-      return {
-        id,
-        name,
-        planner,
-        lastRun: (await listRuns(db, id, 0, 1)).runs[0],
-        waiting: own.find(({ state }) => state === 'waiting')?._count ?? 0,
-        spent: own.reduce((sum, { _sum }) => sum + units(_sum.spent), 0n),
-      }
-    }),
-  )
+  const rows = await db.$queryRaw<Tally[]>`
+    SELECT a.id, a.spec, a.spent + coalesce(due.spent, 0) AS spent, coalesce(due.waiting, 0) AS waiting, last.*
+    FROM "Agent" a
+    LEFT JOIN (
+      SELECT "agentId", sum(r.spent) AS spent, count(*) FILTER (WHERE state = 'waiting')::int AS waiting
+      FROM "AgentRun" r JOIN "Agent" own ON own.id = "agentId"
+      WHERE "dueAt" IS NOT NULL AND own.owner = ${owner} GROUP BY "agentId"
+    ) due ON due."agentId" = a.id
+    LEFT JOIN LATERAL (
+      SELECT state, outcome, "createdAt" FROM "AgentRun" WHERE "agentId" = a.id ORDER BY "createdAt" DESC LIMIT 1
+    ) last ON true
+    WHERE a.owner = ${owner} ORDER BY a."createdAt" DESC`
+  return rows.map(({ id, spec, spent, waiting, ...last }) => {
+    const { name, planner }: Spec = JSON.parse(spec)
+    return { id, name, planner, lastRun: last.createdAt ? last : undefined, waiting, spent: units(spent) }
+  })
 }

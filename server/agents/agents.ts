@@ -11,6 +11,7 @@ import type { Database } from '../database.ts'
 import type { Agent } from '../generated/client.ts'
 import { seal } from '../secrets.ts'
 import { listModels } from './models.ts'
+import { lockRuns } from './runs.ts'
 import { longestFile, type Spec, toFile } from './spec.ts'
 
 const mostAgents = 100
@@ -71,7 +72,7 @@ export async function createAgent(
 /** Its keys go with it, so it waits for the runs that need them to settle. */
 export function deleteAgent(db: Database, { id, owner }: Agent): Promise<void> {
   return db.$transaction(async (tx) => {
-    await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`runs of ${owner}`}))`
+    await lockRuns(tx, owner)
     if (await tx.agentRun.count({ where: { agentId: id, dueAt: { not: null } } })) {
       const message =
         'A run of this agent has not ended, or has a deposit still to come back. Cancel it, or wait.'

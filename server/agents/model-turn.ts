@@ -63,6 +63,9 @@ async function stream({ access, fetch, signal }: Line, prompt: Prompt): Promise<
       : createOpenAICompatible({ ...settings, name: 'model', includeUsage: true })
   const answer = streamText({
     ...prompt,
+    // The SDK would validate the whole conversation again at each turn, which soon costs more than all the rest.
+    messages: prompt.messages.slice(0, 1),
+    prepareStep: () => ({ messages: prompt.messages }),
     model: provider(access.name),
     // Anthropic needs a limit. Compatible servers differ over its name, and have their own.
     maxOutputTokens: access.provider === 'anthropic' ? maxOutputTokens : undefined,

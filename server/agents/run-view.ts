@@ -45,7 +45,6 @@ export async function listRuns(
   db: Database,
   agentId: string,
   skip: number,
-  take = runsOnPage,
 ): Promise<{ runs: RunSummary[]; next: number | undefined }> {
   const orderBy = [{ createdAt: 'desc' as const }, { id: 'asc' as const }]
   const rows = await db.agentRun.findMany({
@@ -53,9 +52,12 @@ export async function listRuns(
     select: summary,
     orderBy,
     skip,
-    take: take + 1,
+    take: runsOnPage + 1,
   })
-  return { runs: rows.slice(0, take).map(summarize), next: rows.length > take ? skip + take : undefined }
+  return {
+    runs: rows.slice(0, runsOnPage).map(summarize),
+    next: rows.length > runsOnPage ? skip + runsOnPage : undefined,
+  }
 }
 
 export async function ownRun(db: Database, owner: Address, id: string): Promise<AgentRun> {

@@ -106,6 +106,17 @@ describe('a pipeline', () => {
 })
 
 describe('money', () => {
+  test("the list of agents has each one's last run, and all that it spent, in runs no longer kept too", async () => {
+    const agent = await market.agent({ steps: echoes(2) })
+    const idle = await agent.api.agents.duplicate({ id: agent.id })
+    await db.agentRun.delete({ where: { id: (await agent.run('first')).id } })
+    await agent.run('second')
+    expect(await agent.api.agents.list()).toMatchObject([
+      { id: idle, name: 'Tester copy', lastRun: undefined, spent: 0n },
+      { id: agent.id, planner: 'steps', lastRun: { outcome: 'succeeded' }, waiting: 0, spent: 4000n },
+    ])
+  })
+
   test('a budget that runs out fails the run, which is still settled and rated', async () => {
     const agent = await market.agent({ steps: echoes(4) }, { grant: { budget: 2500n } })
     const run = await agent.run('hi')

@@ -1,12 +1,15 @@
 import { TRPCError } from '@trpc/server'
 import type { Address } from 'viem'
 import type { Resources } from '../context.ts'
-import type { Database } from '../database.ts'
+import type { Database, Transaction } from '../database.ts'
 import type { Agent, RunTrigger } from '../generated/client.ts'
 import { enqueue, leaseMs } from './queue.ts'
 
 const mostUnfinished = 100
 const runsKept = 500
+
+/** Every such run is due, which is the column that has an index. */
+export const unfinished = { dueAt: { not: null }, state: { not: 'ended' } } as const
 
 interface Start {
   trigger: RunTrigger
@@ -19,6 +22,11 @@ export function noSuchRun(): TRPCError {
   return new TRPCError({ code: 'NOT_FOUND', message: 'You have no such run.' })
 }
 
+/** Until the transaction ends, no other starts a run of this owner's. */
+export async function lockRuns(tx: Transaction, owner: string): Promise<void> {
+  await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`runs of ${owner}`}))`
+}
+
 /** Gives the run's id. The run and its job are stored together or not at all. */
 export function startRun({ db }: Resources, agent: Agent, start: Start): Promise<string> {
   const { id: agentId, owner, spec, modelId } = agent
@@ -26,7 +34,7 @@ export function startRun({ db }: Resources, agent: Agent, start: Start): Promise
   const input = JSON.stringify(start.input)
   return db.$transaction(
     async (tx) => {
-      await tx.$executeRaw`SELECT pg_advisory_xact_lock(hashtext(${`runs of ${owner}`}))`
+      await lockRuns(tx, owner)
       const earlier = idempotencyKey && (await tx.agentRun.findFirst({ where: { agentId, idempotencyKey } }))
       if (earlier && earlier.input === input) return earlier.id
       if (earlier)
@@ -34,9 +42,7 @@ export function startRun({ db }: Resources, agent: Agent, start: Start): Promise
           code: 'CONFLICT',
           message: 'That idempotency key was used with another input.',
         })
-      if (
-        (await tx.agentRun.count({ where: { agent: { owner }, state: { not: 'ended' } } })) >= mostUnfinished
-      ) {
+      if ((await tx.agentRun.count({ where: { agent: { owner }, ...unfinished } })) >= mostUnfinished) {
         const message = `You have ${mostUnfinished} runs that have not ended. Wait for some, or cancel them.`
         throw new TRPCError({ code: 'TOO_MANY_REQUESTS', message })
       }

@@ -3,7 +3,7 @@ import { CronExpressionParser } from 'cron-parser'
 import * as z from 'zod'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import type { Resources } from '../context.ts'
-import { startRun } from './runs.ts'
+import { startRun, unfinished } from './runs.ts'
 import { longestInput } from './spec.ts'
 
 export const schedule = z.object({
@@ -37,9 +37,7 @@ export async function startScheduled(resources: Resources): Promise<void> {
   for (const agent of due) {
     const { id, nextRunAt } = agent
     const saved = schedule.parse(JSON.parse(agent.schedule ?? ''))
-    if (
-      !(await db.agentRun.count({ where: { agentId: id, trigger: 'schedule', state: { not: 'ended' } } }))
-    ) {
+    if (!(await db.agentRun.count({ where: { agentId: id, trigger: 'schedule', ...unfinished } }))) {
       // The key makes one run of it, however many workers get here, and even if this one dies before the update.
       const idempotencyKey = `schedule ${nextRunAt?.toISOString()}`
       await startRun(resources, agent, { trigger: 'schedule', input: saved.input, idempotencyKey }).catch(

@@ -66,7 +66,11 @@ export async function settleRun(workshop: Workshop, hold: Hold, log: StepLog, pu
       },
       tx,
     )
-    if (isLast) await tx.journalEntry.deleteMany({ where: { book: id } })
+    if (isLast) {
+      await tx.journalEntry.deleteMany({ where: { book: id } })
+      await tx.$executeRaw`
+        UPDATE "Agent" a SET spent = a.spent + r.spent FROM "AgentRun" r WHERE r.id = ${id} AND a.id = r."agentId"`
+    }
     if (!endedAt) await reportSellers(tx, log.calls)
   })
 }
