@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs'
 import { mkdir, readFile, writeFile } from 'node:fs/promises'
 import { dirname, join, resolve } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { pathToFileURL } from 'node:url'
 import type { Hex } from 'viem'
 import * as z from 'zod'
 import * as Deployment from '../sdk/protocol/Deployment.ts'
@@ -16,6 +15,7 @@ import { createJobPool, type JobPool } from './packs/job-pool.ts'
 import { packs } from './packs/packs.ts'
 import { settingsSchema } from './settings.ts'
 import { demoTools } from './tools/demo.ts'
+import { importTools } from './tools/module.ts'
 import type { Tool } from './tools/tool.ts'
 import { openSource, readSecrets, sourceSchema, withSecrets } from './upstreams/source.ts'
 import type { Upstream } from './upstreams/upstream.ts'
@@ -93,11 +93,9 @@ export async function loadNodeConfig(path: string, env: NodeJS.ProcessEnv): Prom
       pool ??= createJobPool()
       return pack.tools(pool)
     }
-    if (!existsSync(beside(source)))
-      throw fault(`${beside(source)} does not exist. Name a module, or "demo".`)
-    const { default: tools }: { default?: Tool[] } = await import(pathToFileURL(beside(source)).href)
-    if (Array.isArray(tools) && tools.every((tool) => tool?.definition?.name && tool.call)) return tools
-    throw fault(`${source} must export an array of tools, made with defineTool, as its default.`)
+    return importTools(beside(source)).catch((error: Error) => {
+      throw fault(error.message)
+    })
   }
 
   const deployed =

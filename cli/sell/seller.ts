@@ -16,8 +16,7 @@ import { readConfigFile } from '../../sdk/system/config-file.ts'
 import { checkAddress, checkUrl } from '../../sdk/system/guarded-fetch.ts'
 import { writePrivate } from '../../sdk/system/home.ts'
 import { readKey, readVariables } from '../../sdk/system/variables.ts'
-import { packageRoot } from '../stack/package-root.ts'
-import { readStackFile } from '../stack/stack-file.ts'
+import { localMarket } from '../local-market.ts'
 import type { Flags } from './flags.ts'
 import type { Saved } from './saved-config.ts'
 
@@ -35,15 +34,8 @@ const gas = { enrolment: 500_000n, listing: 900_000n, settlements: 1_500_000n }
 
 /** Finds the market and the seller's keys. It makes the hot key, and on the local chain the owner's too. */
 export async function findSeller(saved: Saved, flags: Flags, env: NodeJS.ProcessEnv): Promise<Seller> {
-  const stack = async (): Promise<string | undefined> =>
-    ((await readStackFile(flags.data)) ?? (await readStackFile(resolve(packageRoot, flags.data))))?.web
-  const named = flags.market ?? saved.config?.market ?? (await stack())
-  const market = marketOrigin(named ?? 'http://127.0.0.1:3000')
-  const { deployment, facilitator } = await marketInfo(market).catch((cause: unknown) => {
-    throw named
-      ? cause
-      : new Error('No market is running here. Start one with `farebox up`, or name one with --market.')
-  })
+  const market = marketOrigin(flags.market ?? saved.config?.market ?? (await localMarket(flags.data)))
+  const { deployment, facilitator } = await marketInfo(market)
   const file = saved.config?.deployment && resolve(dirname(saved.path), saved.config.deployment)
   const held = file ? await readConfigFile(file, Deployment.schema) : deployment
   if (

@@ -38,6 +38,13 @@ test('a stranger who grants the key first gets no pairing from an agent that nam
   expect(keyOf(mended)).not.toBe(keyOf(taken))
 })
 
+test('a market on this machine keeps its key under another of its names', async () => {
+  const { home, pairing } = await world.paired()
+  const renamed = market.url.replace('127.0.0.1', 'localhost')
+  const again = await connect({ home, market: renamed, limits: {}, demo: true, say() {}, async ask() {} })
+  expect(again).toMatchObject({ ...pairing, market: renamed })
+})
+
 test('a wallet whose EIP-7702 code has no ERC-1271 opens on its own gas, if it has any', async () => {
   const { deployment } = chain
   async function call(eth: bigint) {

@@ -54,6 +54,11 @@ async function nameInBudget(pairing: Granted, { delegationId }: TestGrant) {
   await client.wait(await client.setLimits(ownerOf(pairing), keyOf(pairing), { ...limits, delegationId }))
 }
 
+function dropFrom(home: string) {
+  vi.stubEnv('FAREBOX_HOME', home)
+  return commandLine(registerConnect)('connect', '--no-delegation')
+}
+
 function connectWith(home: string, { wire }: TestGrant) {
   vi.stubEnv('FAREBOX_HOME', home)
   writeFileSync(join(home, 'given.delegation'), JSON.stringify(wire.delegation))
@@ -120,6 +125,7 @@ it('pays nothing until it is given the delegation that its budget names, and not
     code: 0,
     text: expect.stringContaining(granted.agent.address),
   })
+  expect(await dropFrom(home)).toEqual({ code: 1, text: expect.stringContaining('only its owner') })
 
   const { names, ask, close } = await startBridge({ home })
   await names()
@@ -143,5 +149,7 @@ it("takes a delegation that its budget doesn't name, but not another agent's", a
     expect.stringMatching(/^hi\n/),
     expect.stringMatching(/^ERROR .*max_invocations/),
   ])
+  expect((await dropFrom(home)).code).toBe(0)
+  expect(await ask(echo, text)).toMatch(/^hi\n/)
   await close()
 })
