@@ -96,6 +96,16 @@ test.each([
   ['json_query', { json: '{', query: 'a' }, /JSON/],
   ['json_query', { json: '{"id":12345678901234567890}', query: 'id' }, /too large to keep exactly/],
   ['yaml_to_json', { yaml: 'a: [' }, /line/],
+  ['yaml_to_json', { yaml: 'a: !Ref b' }, /unknown tag.*line 1/],
+  [
+    'yaml_to_json',
+    {
+      yaml: [...'abcdefgh']
+        .map((name, n) => `- &${name} [${`${n ? `*${'abcdefgh'[n - 1]}` : 1},`.repeat(9)}]`)
+        .join('\n'),
+    },
+    /aliases repeat/,
+  ],
   ['apply_patch', { text: 'x\n', patch: '@@ -1 +1 @@\n-a\n+b\n' }, /does not fit/],
   ['apply_patch', { text: 'x\n', patch: 'hello' }, /not a unified diff/],
   ['csv_to_json', { csv: 'a,b\n1,2\n1,2,3', delimiter: ',' }, /Too many fields.*row 2/],

@@ -1,5 +1,9 @@
 import jmespath from 'jmespath'
-import * as yaml from 'yaml'
+import { dump, loadAll, YAMLException } from 'js-yaml'
+import { yamlSchema } from '../../yaml-schema.ts'
+
+/** How many more values than characters a document may have. A few lines of aliases can stand for billions. */
+const mostRepeats = 100_000
 
 /** Stops where going on would give a wrong number without a word. */
 function exact(_key: unknown, value: unknown): unknown {
@@ -20,13 +24,24 @@ export function jsonQuery({ json, query }: { json: string; query: string }): str
 }
 
 export function jsonToYaml({ json }: { json: string }): string {
-  return yaml.stringify(parse(json))
+  return dump(parse(json))
 }
 
-export function yamlToJson(args: { yaml: string }): string {
-  const values = yaml.parseAllDocuments(args.yaml, { merge: true }).map((document) => {
-    if (document.errors[0]) throw document.errors[0]
-    return document.toJS()
-  })
-  return JSON.stringify(values.length > 1 ? values : (values[0] ?? null), exact, 2)
+export function yamlToJson({ yaml }: { yaml: string }): string {
+  const values = documentsOf(yaml)
+  let room = yaml.length + mostRepeats
+  function bounded(key: string, value: unknown): unknown {
+    if (--room < 0) throw new Error('its aliases repeat too much to be written out')
+    return exact(key, value)
+  }
+  return JSON.stringify(values.length > 1 ? values : (values[0] ?? null), bounded, 2)
+}
+
+function documentsOf(yaml: string): unknown[] {
+  try {
+    return loadAll(yaml, null, { schema: yamlSchema })
+  } catch (error) {
+    if (!(error instanceof YAMLException && error.mark)) throw error
+    throw new Error(`${error.reason}, at line ${error.mark.line + 1}`)
+  }
 }

@@ -1,7 +1,8 @@
-import { CORE_SCHEMA, load, Type, YAMLException } from 'js-yaml'
+import { load, YAMLException } from 'js-yaml'
 import { attempt } from '../../../sdk/protocol/Crypto.ts'
 import * as Json from '../../../sdk/protocol/Json.ts'
 import { parseJson } from '../../../sdk/system/config-file.ts'
+import { yamlSchema } from '../../yaml-schema.ts'
 
 export type Fields = Record<string, unknown>
 
@@ -13,10 +14,6 @@ const largestInAll = 64 * 1024 * 1024
 const longestChain = 32
 /** Of a schema's keywords or a parameter's fields, not of its properties. */
 const mostFields = 100
-/** Dates and the like stay text, as they are in JSON. */
-const yamlSchema = CORE_SCHEMA.extend({
-  implicit: [new Type('tag:yaml.org,2002:merge', { kind: 'scalar', resolve: (key) => key === '<<' })],
-})
 
 /** An OpenAPI document with the files that it refers to. Every `$ref` in it is an absolute URL. */
 export class Document {
