@@ -21,6 +21,8 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   pages: () => import('./suites/pages.ts'),
   hosting: () => import('./suites/hosting.ts'),
   'start-up': () => import('./suites/start-up.ts'),
+  'fresh-clone': () => import('./suites/fresh-clone.ts'),
+  tests: () => import('./suites/tests.ts'),
 }
 
 const command = new Command('npm run bench --')

@@ -1,31 +1,23 @@
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { runUp } from '../../test/stack.ts'
-import { median, type Suite } from '../report.ts'
+import { packageRoot } from '../../cli/stack/package-root.ts'
+import { timeNpmStart } from '../npm-start.ts'
+import type { Suite } from '../report.ts'
 
-const rounds = 3
+const target = { atMost: 10 }
 
-/** Seconds from launching the built `farebox up` to its stack.json. */
+/** `npm start` in this checkout, which is built: one first start, and one on the data that it left. */
 export const run: Suite = async () => {
-  const [fresh, again]: [number[], number[]] = [[], []]
-  for (let round = 0; round < rounds; round++) {
-    const data = await mkdtemp(join(tmpdir(), 'farebox-bench-'))
-    try {
-      let portOffset: number | undefined
-      for (const samples of [fresh, again]) {
-        const start = performance.now()
-        const up = await runUp({ data, portOffset })
-        samples.push((performance.now() - start) / 1000)
-        portOffset = up.portOffset
-        await up.stop()
-      }
-    } finally {
-      await rm(data, { recursive: true, force: true })
-    }
+  const data = await mkdtemp(join(tmpdir(), 'farebox-bench-'))
+  try {
+    const first = await timeNpmStart({ cwd: packageRoot, data })
+    const again = await timeNpmStart({ cwd: packageRoot, data, portOffset: first.portOffset })
+    return [
+      { name: 'npm start, built, empty data folder', value: first.seconds, unit: 's', target },
+      { name: 'npm start, built, with its data', value: again.seconds, unit: 's', target },
+    ]
+  } finally {
+    await rm(data, { recursive: true, force: true })
   }
-  return [
-    { name: 'farebox up, empty data folder', value: median(fresh), unit: 's', target: { atMost: 10 } },
-    { name: 'farebox up, with its data', value: median(again), unit: 's', target: { atMost: 10 } },
-  ]
 }
