@@ -5,7 +5,9 @@ import { privateKeyToAccount } from 'viem/accounts'
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { loadNodeConfig } from '../../node-runtime/config.ts'
 import { createLogger, startNode } from '../../node-runtime/index.ts'
+import * as Chain from '../../sdk/chain/Chain.ts'
 import * as Services from '../../sdk/chain/Services.ts'
+import * as Token from '../../sdk/chain/Token.ts'
 import { listTools } from '../../sdk/client/rpc.ts'
 import { type BuyerWorld, startBridge, startBuyerWorld } from '../../test/bridge.ts'
 import { temporaryHome } from '../../test/buyer.ts'
@@ -194,6 +196,7 @@ test('on a real chain it says all that is missing before it spends anything', as
   onTestFinished(chain.stop)
   const [owner, hotKey] = [person(), person()]
   await chain.mint(owner.address, 4_000_000n)
+  await chain.test.request({ method: 'anvil_setChainId', params: [8453] } as never)
   const market = await startMarket({ ...chain.deployment, chainId: 8453 }, world.facilitator.url)
   onTestFinished(market.stop)
   const seller = await newSeller(market.url)
@@ -219,9 +222,9 @@ test('on a real chain it says all that is missing before it spends anything', as
   )
   expect(text).toContain(privateKeyToAccount(hotKey.key).address)
 
-  await chain.mint(owner.address, 6_000_000n)
+  const real = Chain.connect({ ...chain.deployment, chainId: 8453 })
+  await Chain.send(real, chain.deployer, Token.mintCall(real, owner.address, 6_000_000n))
   for (const { address } of [owner, hotKey]) await chain.test.setBalance({ address, value: 10n ** 18n })
-  await chain.test.request({ method: 'anvil_setChainId', params: [8453] } as never)
   expect((await sell('--endpoint', 'tools.test/')).text).toMatch(/Staked \$10.00/)
   expect(await Services.ofOperator(chain, owner.address)).toMatchObject([
     { endpoint: 'https://tools.test/s/1/mcp' },
