@@ -149,6 +149,7 @@ export async function assertSettles(node: FareboxNode, payers: readonly Payer[])
       headers: { authorization: `Bearer ${node.token}` },
       body: JSON.stringify({ sessionId: `${session.id}` }),
     })
+    if (response.status === 202) return settle({ session, total })
     const answer: { cumulativeAmount?: string } = await response.json()
     if (answer.cumulativeAmount !== `${total}`)
       throw new Error(`Session ${session.id} owed ${total}: ${JSON.stringify(answer)}`)

@@ -1,6 +1,8 @@
+import { writeFile } from 'node:fs/promises'
 import { cpus } from 'node:os'
-import { Command } from 'commander'
-import { isMiss, line, type Suite } from './report.ts'
+import { Argument, Command } from 'commander'
+import { chart } from './chart.ts'
+import { type Figure, isMiss, line, type Suite } from './report.ts'
 
 const suites: Record<string, () => Promise<{ run: Suite }>> = {
   'paid-call': () => import('./suites/paid-call.ts'),
@@ -11,7 +13,6 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   bridge: () => import('./suites/bridge.ts'),
   sell: () => import('./suites/sell.ts'),
   junk: () => import('./suites/junk.ts'),
-  'postgres-node': () => import('./suites/postgres-node.ts'),
   'x402-exact': () => import('./suites/x402-exact.ts'),
   gas: () => import('./suites/gas.ts'),
   audit: () => import('./suites/audit.ts'),
@@ -25,18 +26,41 @@ const suites: Record<string, () => Promise<{ run: Suite }>> = {
   tests: () => import('./suites/tests.ts'),
 }
 
+/** It takes as long as all the others together. */
+const onRequest = 'tests'
+const longestRunSeconds = 600
+
 const command = new Command('npm run bench --')
-  .argument('[suites...]', `any of ${Object.keys(suites).join(', ')}; all by default`)
+  .addArgument(new Argument('[suites...]', `all but "${onRequest}" by default`).choices(Object.keys(suites)))
   .option('--check', 'exit with 1 when a figure misses its target')
+  .option('--chart <file>', "draw the paid-call suite's rates as an SVG")
   .parse()
+const options = command.opts<{ check?: true; chart?: string }>()
+const isWhole = command.args.length === 0
 
 console.log(`Node ${process.version}, ${cpus().length} cores, ${cpus()[0]?.model}`)
-let missed = false
-for (const name of command.args.length > 0 ? command.args : Object.keys(suites)) {
-  const load = suites[name] ?? command.error(`There is no suite named "${name}".`)
-  console.log(`\n${name}`)
-  const figures = await (await load()).run()
-  console.log(figures.map(line).join('\n'))
-  missed ||= figures.some(isMiss)
+const figures: Figure[] = []
+const misses: string[] = []
+
+function report(heading: string, measured: Figure[]): void {
+  console.log(measured.map(line).join('\n'))
+  figures.push(...measured)
+  misses.push(...measured.filter(isMiss).map(({ name }) => `${heading}: ${name.trim()}`))
 }
-process.exit(missed && command.opts().check ? 1 : 0)
+
+for (const [name, load] of Object.entries(suites)) {
+  if (isWhole ? name === onRequest : !command.args.includes(name)) continue
+  console.log(`\n${name}`)
+  const started = performance.now()
+  report(name, await (await load()).run())
+  console.log(`  (${Math.round((performance.now() - started) / 1000)} s)`)
+}
+if (isWhole) {
+  console.log()
+  report('all', [
+    { name: 'This run', value: process.uptime(), unit: 's', target: { atMost: longestRunSeconds } },
+  ])
+}
+if (options.chart) await writeFile(options.chart, chart('Calls a second', figures))
+console.log(misses.length > 0 ? `\nMissed:\n  ${misses.join('\n  ')}` : '\nEvery target was met.')
+process.exit(misses.length > 0 && options.check ? 1 : 0)

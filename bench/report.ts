@@ -4,6 +4,8 @@ export interface Figure {
   value: number
   unit: string
   target?: { atLeast: number } | { atMost: number }
+  /** Puts it in the chart. */
+  bar?: 'ours' | 'peer'
 }
 
 /** A suite starts what it needs, checks every answer, stops what it started, and returns its figures. */
@@ -25,10 +27,13 @@ export function isMiss({ value, target }: Figure): boolean {
   return !('atLeast' in target ? value >= target.atLeast : value <= target.atMost)
 }
 
+export function rounded(value: number): string {
+  return value.toLocaleString('en-US', { maximumSignificantDigits: 3 })
+}
+
 export function line(figure: Figure): string {
   const { name, value, unit, target } = figure
-  const number = value.toLocaleString('en-US', { maximumSignificantDigits: 3 })
   const goal = !target ? '' : 'atLeast' in target ? `≥ ${target.atLeast}` : `≤ ${target.atMost}`
   const verdict = target ? `${goal.padEnd(10)} ${isMiss(figure) ? 'MISS' : 'met'}` : ''
-  return `  ${name.padEnd(62)} ${number.padStart(9)} ${unit.padEnd(10)} ${verdict}`.trimEnd()
+  return `  ${name.padEnd(62)} ${rounded(value).padStart(9)} ${unit.padEnd(10)} ${verdict}`.trimEnd()
 }

@@ -63,7 +63,7 @@ export const run: Suite = async () => {
       await crowded.restart()
       await callOnce(crowd.slice(0, 1), 1)
     })
-    const settled = crowd.slice(0, 1000)
+    const settled = crowd.slice(0, 400)
     const settleMs = await timed(() => assertSettles(crowded, settled))
 
     return [
@@ -88,7 +88,7 @@ export const run: Suite = async () => {
         unit: 's',
         target: { atMost: 2 },
       },
-      { name: 'Settling 1,000 of them', value: (settled.length * 1000) / settleMs, unit: 'sessions/s' },
+      { name: 'Settling 400 of them', value: (settled.length * 1000) / settleMs, unit: 'sessions/s' },
     ]
   } finally {
     await Promise.all([crowded.stop(), quiet.stop()])

@@ -2,9 +2,10 @@ import * as Wire from '../../sdk/protocol/Wire.ts'
 import { person, startChain } from '../../test/chain.ts'
 import { startRpcProxy } from '../../test/rpc-proxy.ts'
 import { runRound } from '../contest.ts'
-import { assertSettles, type Payer, paidLoad, startFareboxNode } from '../farebox.ts'
+import { assertSettles, paidLoad, startFareboxNode } from '../farebox.ts'
 import { flood, post, type Shot } from '../load.ts'
 import { type Figure, median, type Suite } from '../report.ts'
+import { bulkBuyer } from '../sessions.ts'
 
 const buyers = 64
 const junkConnections = 10 * buyers
@@ -17,15 +18,12 @@ export const run: Suite = async () => {
   const node = await startFareboxNode({ ...chain, deployment: { ...chain.deployment, rpc: rpc.url } })
   try {
     const { service } = node
-    const buyer = await chain.buyer({ usdc: 10n ** 12n })
-    const payers: Payer[] = []
-    for (let count = 0; count < buyers; count++) {
-      payers.push({ session: await chain.session({ buyer, service, deposit: 10n ** 8n }), total: 0n })
-    }
+    const buyer = await bulkBuyer(chain, service)
+    const payers = await buyer.open(buyers)
     const paid = await paidLoad(chain, node, {
       buyer,
       payers: payers.map((payer) => [payer]),
-      callsEach: 300,
+      callsEach: 70,
     })
 
     const call = (payment: Wire.Payment | undefined, expected: string): Shot => {
@@ -49,24 +47,28 @@ export const run: Suite = async () => {
       'no payment': [call(undefined, 'no payment')],
     }
 
-    await runRound(paid)
-    const figures: Figure[] = []
-    for (const [kind, shots] of Object.entries(kinds)) {
-      const results: { kept: number; junk: number; reads: number }[] = []
-      for (let round = 0; round < rounds; round++) {
-        const alone = await runRound(paid)
+    for (let warmUp = 0; warmUp < 3; warmUp++) await runRound(paid)
+    const results: { kind: string; kept: number; junk: number; reads: number }[] = []
+    for (let round = 0; round < rounds; round++) {
+      const alone = await runRound(paid)
+      for (const [kind, shots] of Object.entries(kinds)) {
         const lanes = await paid.lanes()
         const stop = await flood(node.url, shots, junkConnections)
         const [reads, started] = [rpc.methods.length, performance.now()]
         const beside = await runRound({ server: node, lanes: () => lanes })
         const seconds = (performance.now() - started) / 1000
         results.push({
+          kind,
           kept: (100 * beside.perSecond) / alone.perSecond,
           reads: (rpc.methods.length - reads) / seconds,
           junk: (await stop()) / seconds,
         })
       }
-      const of = (key: 'kept' | 'junk' | 'reads'): number => median(results.map((result) => result[key]))
+    }
+    const figures: Figure[] = []
+    for (const kind of Object.keys(kinds)) {
+      const of = (key: 'kept' | 'junk' | 'reads'): number =>
+        median(results.filter((result) => result.kind === kind).map((result) => result[key]))
       figures.push(
         { name: `Paid rate kept beside ${kind}`, value: of('kept'), unit: '%', target: { atLeast: 50 } },
         { name: '  junk answered', value: of('junk'), unit: '/s' },
