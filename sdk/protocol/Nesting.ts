@@ -12,7 +12,7 @@ const [quotation, backslash, brace, bracket] = [...'"\\{['].map((char) => char.c
 
 /** Whether a JSON text opens more than `most` objects and arrays. Parsed, each takes some thirty times its text. */
 export function opensMoreThan(text: string, most: number): boolean {
-  if (text.length <= most) return false
+  if (text.length <= most || occurrences(text, '{') + occurrences(text, '[') <= most) return false
   let [opened, inString] = [0, false]
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at)
@@ -21,4 +21,11 @@ export function opensMoreThan(text: string, most: number): boolean {
     else if ((code === brace || code === bracket) && ++opened > most) return true
   }
   return false
+}
+
+/** Many times quicker than a walk that tells which are inside strings. */
+function occurrences(text: string, char: string): number {
+  let count = 0
+  for (let at = text.indexOf(char); at >= 0; at = text.indexOf(char, at + 1)) count++
+  return count
 }
