@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test'
 import { person } from '../test/chain.ts'
-import { listen } from '../test/facilitator.ts'
+import { listen } from '../test/loopback.ts'
 import { signIn } from './actions.ts'
 import { awaitTools, expect, test } from './fixtures.ts'
 import { expectFitsPhone } from './page-checks.ts'

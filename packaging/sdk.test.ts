@@ -1,7 +1,4 @@
-import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
 import { chromium } from '@playwright/test'
 import { build } from 'esbuild'
@@ -9,6 +6,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { packageRoot } from '../cli/stack/package-root.ts'
 import playwright from '../playwright.config.ts'
 import { person, startChain } from '../test/chain.ts'
+import { serve } from '../test/loopback.ts'
 import { startTestNode, type TestNode } from '../test/node.ts'
 import { install, pack, run, scratchFolder, typeErrors } from './project.ts'
 
@@ -97,10 +95,9 @@ test('it pays for a call from a browser bundle', async () => {
     page.on('pageerror', reject)
   })
   // An origin that is neither the node's nor the chain's.
-  const site = createServer((_request, response) => response.setHeader('content-type', 'text/html').end())
-  onTestFinished(() => site.close().closeAllConnections())
-  await once(site.listen(0, '127.0.0.1'), 'listening')
-  await page.goto(`http://127.0.0.1:${(site.address() as AddressInfo).port}`)
+  const site = await serve((_request, response) => response.setHeader('content-type', 'text/html').end())
+  onTestFinished(site.stop)
+  await page.goto(site.url)
   await page.addScriptTag({ content: outputFiles[0]?.text, type: 'module' })
   expect(await said).toBe('4 $0.001 $4.999')
 })

@@ -3,7 +3,7 @@ import { formatUserOperation, getUserOperationHash } from 'viem/account-abstract
 import * as Chain from '../sdk/chain/Chain.ts'
 import { handleOpsData, type Op } from '../server/facilitator/sponsorship.ts'
 import type { TestChain } from './chain.ts'
-import { listen } from './facilitator.ts'
+import { listen } from './loopback.ts'
 
 /** An ERC-4337 bundler on loopback. It sends what it holds when told to, and holds two per account at most. */
 export async function startBundler(chain: TestChain) {

@@ -10,7 +10,6 @@ import {
 } from 'viem'
 import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
 import { sendTransaction } from 'viem/actions'
-import { startAnvil } from '../cli/stack/anvil.ts'
 import * as Accounts from '../sdk/chain/Accounts.ts'
 import * as Budgets from '../sdk/chain/Budgets.ts'
 import * as Chain from '../sdk/chain/Chain.ts'
@@ -26,6 +25,7 @@ import type { Deployment } from '../sdk/protocol/Deployment.ts'
 import type { Service } from '../sdk/protocol/Service.ts'
 import type { Session } from '../sdk/protocol/Session.ts'
 import * as Voucher from '../sdk/protocol/Voucher.ts'
+import { startAnvil } from './anvil.ts'
 
 /** A viem account that also shows its secret key. */
 export type Person = PrivateKeyAccount & { key: Hex }

@@ -1,10 +1,8 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import type { TestProject } from 'vitest/node'
 import { migrationsFolder } from '../cli/stack/package-root.ts'
 import { migrate } from '../server/migrate.ts'
 import { type DatabaseServer, startDatabaseServer } from './database-server.ts'
+import { serve } from './loopback.ts'
 
 /** Vitest's global set-up. The run's one PostgreSQL starts only when a test file first asks for its URL. */
 export default async function setup(project: TestProject): Promise<() => Promise<void>> {
@@ -16,18 +14,17 @@ export default async function setup(project: TestProject): Promise<() => Promise
     return server.url
   }
   const path = `/${crypto.randomUUID()}`
-  const desk = createServer(async (request, response) => {
+  const desk = await serve(async (request, response) => {
     if (request.url !== path) return response.writeHead(404).end()
     url ??= start()
     await url.then(
       (text) => response.end(text),
       (error: Error) => response.writeHead(500).end(error.stack),
     )
-  }).listen(0, '127.0.0.1')
-  await once(desk, 'listening')
-  project.provide('databaseDesk', `http://127.0.0.1:${(desk.address() as AddressInfo).port}${path}`)
+  })
+  project.provide('databaseDesk', desk.url + path)
   return async () => {
-    desk.close()
+    await desk.stop()
     await server?.stop()
   }
 }

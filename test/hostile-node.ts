@@ -1,6 +1,4 @@
-import { once } from 'node:events'
-import { createServer, type ServerResponse } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { ServerResponse } from 'node:http'
 import { Readable } from 'node:stream'
 import { json } from 'node:stream/consumers'
 import * as Sessions from '../sdk/chain/Sessions.ts'
@@ -8,6 +6,7 @@ import { paymentReasons } from '../sdk/protocol/RpcError.ts'
 import type * as Voucher from '../sdk/protocol/Voucher.ts'
 import * as Wire from '../sdk/protocol/Wire.ts'
 import type { TestChain } from './chain.ts'
+import { serve } from './loopback.ts'
 
 function nested(depth: number): Record<string, unknown> {
   return depth === 0 ? {} : { type: 'object', properties: { a: nested(depth - 1) } }
@@ -104,7 +103,7 @@ export async function startHostileNode(chain: TestChain, trick: () => Trick, pri
     }
   }
 
-  const server = createServer(async (request, response) => {
+  const server = await serve(async (request, response) => {
     const body = (await json(request).catch(() => ({}))) as {
       method?: string
       sessionId: string
@@ -115,9 +114,8 @@ export async function startHostileNode(chain: TestChain, trick: () => Trick, pri
       response.end('{"queued":true}')
     } else if (body.method === 'tools/call') await play(Wire.payment.parse(body.params.payment), response)
     else response.end(JSON.stringify({ jsonrpc: '2.0', id: 1, result: { tools } }))
-  }).listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}/mcp`
+  })
+  const endpoint = `${server.url}/mcp`
 
   return {
     service: await chain.service({ endpoint, pricePerCall }),
@@ -125,9 +123,6 @@ export async function startHostileNode(chain: TestChain, trick: () => Trick, pri
     /** By session: the best voucher that it holds, and how many results it has sent. */
     highest,
     results,
-    stop() {
-      server.closeAllConnections()
-      server.close()
-    },
+    stop: server.stop,
   }
 }

@@ -1,9 +1,7 @@
-import { once } from 'node:events'
-import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import type { Deployment } from '../sdk/protocol/Deployment.ts'
 import * as Market from '../sdk/protocol/Market.ts'
 import type { Service } from '../sdk/protocol/Service.ts'
+import { serve } from './loopback.ts'
 
 type Listed = Pick<Service, 'id' | 'endpoint' | 'pricePerCall'>
 
@@ -13,7 +11,7 @@ export async function startMarket(deployment: Deployment, facilitator: string) {
   let tools: { serviceId: string; name?: unknown; description?: unknown; price: string; rating: number }[] =
     []
 
-  const server = createServer((request, response) => {
+  const server = await serve((request, response) => {
     const { pathname, searchParams } = new URL(request.url ?? '', 'http://market')
     const { q, service, name, maxPrice, limit, offset } = Market.toolQuery.parse(
       Object.fromEntries(searchParams),
@@ -30,11 +28,10 @@ export async function startMarket(deployment: Deployment, facilitator: string) {
       next: found.length > offset + limit ? offset + limit : null,
     }
     response.end(JSON.stringify(pathname === '/api/market' ? info : page))
-  }).listen(0, '127.0.0.1')
-  await once(server, 'listening')
+  })
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    ...server,
     info,
     /** Replaces what the index has for a service. */
     list({ id, endpoint, pricePerCall }: Listed, definitions: object[], rating = 90) {
@@ -48,10 +45,6 @@ export async function startMarket(deployment: Deployment, facilitator: string) {
       const measured = { rating, payers: 3, latencyMs: 12, failureRate: null }
       tools = tools.filter(({ serviceId }) => serviceId !== `${id}`)
       tools.push(...definitions.map((definition) => ({ ...definition, ...facts, ...measured })))
-    },
-    stop() {
-      server.closeAllConnections()
-      server.close()
     },
   }
 }

@@ -1,4 +1,4 @@
-import { listen } from './facilitator.ts'
+import { listen } from './loopback.ts'
 
 export type Provider = 'anthropic' | 'openai-compatible'
 

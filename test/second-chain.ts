@@ -7,11 +7,11 @@ import {
   http,
   parseEther,
 } from 'viem'
-import { startAnvil } from '../cli/stack/anvil.ts'
 import * as Blueprint from '../sdk/chain/Blueprint.ts'
 import * as Chain from '../sdk/chain/Chain.ts'
 import { bytecode } from '../sdk/chain/generated/bytecode/LocalUSDC.ts'
 import { abi } from '../sdk/chain/generated/LocalUSDC.ts'
+import { startAnvil } from './anvil.ts'
 import { person } from './chain.ts'
 
 /** A chain that is not the development one. A stranger has put a USDC and the EntryPoint on it, and no Farebox. */

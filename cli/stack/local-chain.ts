@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { promisify } from 'node:util'
 import { gunzip } from 'node:zlib'
 import { createTestClient, http, publicActions } from 'viem'
-import { anvilCommand } from './anvil.ts'
 import { replaceFile } from './data-folder.ts'
+import { anvilCommand } from './foundry.ts'
 import type { Part, Supervisor } from './supervisor.ts'
 
 /** Without a block now and then, contracts would judge expiry by the time of the last transaction. */

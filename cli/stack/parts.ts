@@ -1,9 +1,6 @@
-import { existsSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import pg from 'pg'
 import { programAt } from '../../sdk/system/program.ts'
-import { packageRoot } from './package-root.ts'
 import type { Part } from './supervisor.ts'
 
 type Environment = Record<string, string>
@@ -76,20 +73,11 @@ export function hostPart(env: Environment, folder: string, port: number): Part {
   }
 }
 
-export function assertWebIsBuilt(): void {
-  if (!existsSync(join(packageRoot, process.env.FAREBOX_WEB_DIST ?? '.next', 'BUILD_ID'))) {
-    throw new Error(`The web app is not built. Run \`npm start\` in ${packageRoot}, which builds it.`)
-  }
-}
-
 export function webPart(env: Environment, port: number, isDev: boolean): Part {
-  const next = createRequire(import.meta.url).resolve('next/dist/bin/next')
   return {
     name: 'web',
-    command: process.execPath,
-    args: [next, isDev ? 'dev' : 'start', '--hostname=127.0.0.1', `--port=${port}`],
-    cwd: packageRoot,
-    env: { ...env, NODE_ENV: isDev ? 'development' : 'production', NEXT_TELEMETRY_DISABLED: '1' },
+    ...program('../main', 'web', ...(isDev ? ['--dev'] : [])),
+    env: { ...env, FAREBOX_WEB_PORT: String(port), FAREBOX_WEB_ADDRESS: '127.0.0.1' },
     isReady: () => answers(`${loopback(port)}/api/market`),
   }
 }

@@ -1,20 +1,18 @@
 import { mkdtempSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { createTRPCClient, httpLink } from '@trpc/client'
 import getPort from 'get-port'
-import superjson from 'superjson'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import * as DevKeys from '../../sdk/chain/DevKeys.ts'
 import * as Facilitator from '../../sdk/chain/Facilitator.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import { blank } from '../../server/agents/templates.ts'
-import type { AppRouter } from '../../server/router.ts'
 import { toolOf } from '../../test/agents.ts'
-import { type Person, person, startChain } from '../../test/chain.ts'
+import { person, startChain } from '../../test/chain.ts'
 import { createDatabase } from '../../test/database.ts'
 import { startTestNode } from '../../test/node.ts'
 import { scriptedTools } from '../../test/scripted-tools.ts'
+import { challenged, marketApi, signIn } from '../../test/sign-in.ts'
 import { packageRoot } from './package-root.ts'
 import { loopback, webPart } from './parts.ts'
 import { Supervisor } from './supervisor.ts'
@@ -39,11 +37,14 @@ beforeAll(async () => {
     NEXTAUTH_SECRET: 'another secret that is for the tests alone',
     NEXTAUTH_URL: one,
   }
-  const worker = { command: process.execPath, args: [join(packageRoot, 'bin/farebox.js'), 'worker'], env }
+  const built = (command: string) => ({ args: [join(packageRoot, 'bin/farebox.js'), command] })
+  const worker = { command: process.execPath, ...built('worker'), env }
   const isReady = async () => (await db.checkpoint.count()) > 0
   await Promise.all([1, 2].map((n) => supervisor.start({ ...worker, name: `worker ${n}`, isReady })))
   await Promise.all(
-    ports.map((port) => supervisor.start({ ...webPart(env, port, false), name: `web ${port}` })),
+    ports.map((port) =>
+      supervisor.start({ ...webPart(env, port, false), ...built('web'), name: `web ${port}` }),
+    ),
   )
 })
 afterAll(async () => {
@@ -51,34 +52,10 @@ afterAll(async () => {
   await Promise.all([chain.stop(), stop()])
 })
 
-const api = (web: string, cookie = '') =>
-  createTRPCClient<AppRouter>({
-    links: [httpLink({ url: `${web}/api/trpc`, transformer: superjson, headers: { cookie } })],
-  })
-
-const cookiesOf = (response: Response) => response.headers.getSetCookie().map((text) => text.split(';')[0])
-
-/** Gets the challenge from one server, and gives a way to redeem it at either. */
-async function challenged(user: Person) {
-  const message = await api(one).wallet.challenge.mutate({ address: user.address, origin: one })
-  const csrf = await fetch(`${one}/api/auth/csrf`)
-  const fields = {
-    ...(await csrf.json()),
-    message,
-    signature: await user.signMessage({ message }),
-    json: 'true',
-  }
-  return async (web: string) => {
-    const request = { body: new URLSearchParams(fields), headers: { cookie: cookiesOf(csrf).join('; ') } }
-    const response = await fetch(`${web}/api/auth/callback/ethereum`, { method: 'POST', ...request })
-    return cookiesOf(response).find((cookie) => cookie.startsWith('farebox.session'))
-  }
-}
-
 test('a sign-in is good on every web server, and its challenge on only one', async () => {
-  const redeem = await challenged(await chain.buyer({ usdc: 7n }))
+  const redeem = await challenged(one, await chain.buyer({ usdc: 7n }))
   const cookie = await redeem(other)
-  expect([await api(one, cookie).wallet.balance.query(), await redeem(one)]).toEqual([7n, undefined])
+  expect([await marketApi(one, cookie).wallet.balance.query(), await redeem(one)]).toEqual([7n, undefined])
 })
 
 test('their facilitators share one key, and the workers index each session once', async () => {
@@ -103,8 +80,8 @@ test('the workers carry out each run once, whichever web server started it', asy
   const node = await startTestNode(chain, { tools: script.tools })
   onTestFinished(node.stop)
   await expect.poll(() => db.tool.count({ where: { serviceId: node.service.id } }), poll).toBe(3)
-  const cookie = await (await challenged(owner))(one)
-  const webs = [api(one, cookie), api(other, cookie)]
+  const cookie = await signIn(one, owner)
+  const webs = [marketApi(one, cookie), marketApi(other, cookie)]
   const steps = [{ name: 'act', tool: toolOf(node, 'act'), arguments: { name: '{{input}}' } }]
   const id = await webs[0].agents.create.mutate({ spec: { ...blank, name: 'Shared', steps } })
   const { key } = await webs[1].agents.get.query({ id })

@@ -8,7 +8,7 @@ import { loadSecrets, lockFolder, replaceFile } from './data-folder.ts'
 import { endLeftovers } from './leftovers.ts'
 import { startLocalChain } from './local-chain.ts'
 import { migrationsFolder } from './package-root.ts'
-import { assertWebIsBuilt, hostPart, loopback, nodePart, relayPart, webPart, workerPart } from './parts.ts'
+import { hostPart, loopback, nodePart, relayPart, webPart, workerPart } from './parts.ts'
 import { assertFree, portsAt } from './ports.ts'
 import { startPostgres } from './postgres.ts'
 import { embeddedPrograms } from './postgres-programs.ts'
@@ -40,7 +40,6 @@ export interface Stack {
 /** Starts the whole marketplace on loopback, and resolves when the seeded services are in its catalogue. */
 export async function startStack(options: StackOptions): Promise<Stack> {
   const { databaseUrl, signal, say } = options
-  if (!options.dev) assertWebIsBuilt()
   const folder = resolve(options.data)
   const [lock, logs] = [await lockFolder(folder), join(folder, 'logs')]
   await endLeftovers(logs)

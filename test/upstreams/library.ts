@@ -1,9 +1,8 @@
-import { once } from 'node:events'
 import { readFileSync } from 'node:fs'
-import { createServer, type IncomingHttpHeaders } from 'node:http'
-import type { AddressInfo } from 'node:net'
+import type { IncomingHttpHeaders } from 'node:http'
 import { text } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
+import { serve } from '../loopback.ts'
 
 export const libraryFile = fileURLToPath(new URL('library.yaml', import.meta.url))
 export const libraryKey = 'lib/key+8f3a77'
@@ -12,7 +11,7 @@ export const libraryKey = 'lib/key+8f3a77'
 export async function startLibrary() {
   const documents = new Map([['/openapi.yaml', readFileSync(libraryFile, 'utf8')]])
   const requests: { method?: string; url: string; headers: IncomingHttpHeaders; body: string }[] = []
-  const server = createServer(async (request, response) => {
+  const server = await serve(async (request, response) => {
     const { method, url = '', headers } = request
     if (documents.has(url)) return void response.end(documents.get(url))
     const body = await text(request)
@@ -23,12 +22,10 @@ export async function startLibrary() {
     if (pathname.endsWith('/cover')) return void response.setHeader('content-type', 'image/png').end('png')
     response.writeHead(status, { 'content-type': 'application/json' })
     response.end(JSON.stringify({ title: 'Trial and error', self: url, body }))
-  }).listen(0, '127.0.0.1')
-  await once(server, 'listening')
+  })
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    ...server,
     documents,
     requests,
-    stop: () => server.close().closeAllConnections(),
   }
 }
