@@ -1,6 +1,10 @@
-// `npm test`. The Solidity compiler uses one core, so the contracts' tests run beside everything else.
+// `npm test`, and with `--install` the install checks too. Whatever can't keep the cores busy has company.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
+import { parseArgs } from 'node:util'
+
+const { install } = parseArgs({ options: { install: { type: 'boolean' } } }).values
+const vitest = ['node_modules/vitest/vitest.mjs', 'run']
 
 /** @type {string[]} */
 const failed = []
@@ -18,8 +22,11 @@ async function run(name, args, isBeside = false) {
 
 const contracts = run('contracts', ['--import', 'tsx', 'contracts/scripts/forge.ts', 'test'], true)
 if (await run('build', ['scripts/prepare.js', 'cli', 'bridge', 'web'])) {
-  await run('vitest', ['node_modules/vitest/vitest.mjs', 'run'])
-  await run('playwright', ['node_modules/@playwright/test/cli.js', 'test'])
+  await run('vitest', vitest)
+  await Promise.all([
+    run('playwright', ['node_modules/@playwright/test/cli.js', 'test']),
+    install && run('install', [...vitest, '--config', 'packaging/vitest.config.ts'], true),
+  ])
 }
 await contracts
 console.log(failed.length > 0 ? `\nFailed: ${failed.join(', ')}.` : '\nAll tests passed.')
