@@ -1,4 +1,5 @@
 import { once } from 'node:events'
+import { setFlagsFromString } from 'node:v8'
 import { collectDefaultMetrics } from 'prom-client'
 import { type ListenOptions, startNode } from './listen.ts'
 import { createLogger } from './log.ts'
@@ -9,6 +10,8 @@ export async function runUntilSignal(
   options: NodeOptions & ListenOptions,
   onListening?: () => void,
 ): Promise<void> {
+  // V8 would let the heap grow to four times what is in use.
+  setFlagsFromString('--heap-growing-percent=50')
   const log = options.log ?? createLogger()
   const node = await startNode({ ...options, log })
   collectDefaultMetrics({ register: node.metrics, eventLoopMonitoringPrecision: 100 })

@@ -75,7 +75,11 @@ export class Recovery {
 
   #startWorker(): Worker {
     const { file, execArgv } = programAt(import.meta.url, './recovery-worker')
-    return new Worker(file, { execArgv, workerData: this.#domain })
+    return new Worker(file, {
+      execArgv,
+      workerData: this.#domain,
+      resourceLimits: { maxYoungGenerationSizeMb: 3 },
+    })
       .on('message', (message: 'ready' | Signer[]) => {
         if (message === 'ready') this.#isWorkerReady = true
         else finish(this.#away.shift() as Batch, message)

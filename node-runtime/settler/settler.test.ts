@@ -278,7 +278,7 @@ describe('on a bad day', () => {
   })
 
   test('settles again what a reorg undid, and serves no more calls on it', async () => {
-    await start()
+    await start({ feeBumpSeconds: 1 })
     const id = await served(2000n)
     const snapshot = await chain.test.snapshot()
     expect((await node.settle(id)).status).toBe(200)

@@ -1,10 +1,9 @@
 import { setImmediate } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type * as Sender from '../../sdk/chain/Sender.ts'
-import type { Session } from '../../sdk/protocol/Session.ts'
-import type { Database, Stored } from './database.ts'
+import type { Database } from './database.ts'
 import { embeddedReservations } from './embedded-reservations.ts'
-import { decodeRecord, encodeProgress, encodeSession, type Progress } from './stored-record.ts'
+import { decodeRecord, encodeProgress, encodeTerms, type Progress, type Terms } from './stored-record.ts'
 import { Turns } from './turns.ts'
 import { type Cursor, isHeld, type SessionRecord, type Turn, type VoucherStore } from './voucher-store.ts'
 
@@ -14,7 +13,7 @@ const mostCached = 4096
 /** A `VoucherStore` in the node's own folder, for one process. */
 export function embeddedVoucherStore(database: Database): VoucherStore {
   // A session's terms seldom change, so they stay out of the write that every call makes.
-  const terms = database.table<Stored<Session>>('terms')
+  const terms = database.table<Terms>('terms')
   const progress = database.table<Progress>('progress')
   const responses = database.texts('responses')
   const cursors = database.table<Cursor>('cursor')
@@ -52,7 +51,7 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
   }
 
   async function countAll(): Promise<void> {
-    for await (const [key, { state, served }] of everyProgress())
+    for await (const [key, [state, served]] of everyProgress())
       count(BigInt(key), { state, served: BigInt(served) })
   }
 
@@ -73,7 +72,7 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
 
     async write(record: SessionRecord, response?: string | null): Promise<void> {
       // These share one sync and one promise, so waiting for the last is waiting for all.
-      if (record.session !== this.record?.session) void terms.put(this.#key, encodeSession(record.session))
+      if (record.session !== this.record?.session) void terms.put(this.#key, encodeTerms(record.session))
       if (response) void responses.put(this.#key, response)
       else if (response === null && this.record?.lastCall) void responses.remove(this.#key)
       await progress.put(this.#key, encodeProgress(record))

@@ -4,6 +4,8 @@ import { open, type RootDatabase } from 'lmdb'
 import type { Position } from './write-ahead-log.ts'
 
 const format = 1
+/** Address space, not memory. A file that outgrows it is mapped again, and both mappings then count as resident. */
+const mapSize = 2 ** 30
 
 /** The LMDB file that holds everything older than the write-ahead log. */
 export interface Snapshot {
@@ -23,7 +25,7 @@ export async function openSnapshot(folder: string): Promise<Snapshot> {
   const path = join(realpathSync(folder), 'data.mdb')
   await assertWhole(folder, path)
   if (openHere.has(path)) throw StoreError.inUse(folder, process.pid)
-  const db = open<string, string>({ path, encoding: 'string', overlappingSync: false })
+  const db = open<string, string>({ path, encoding: 'string', overlappingSync: false, mapSize })
   openHere.add(path)
   const close = async (): Promise<void> => {
     await db.close()

@@ -2,7 +2,7 @@ import type * as Sender from '../../../sdk/chain/Sender.ts'
 import { loanOf } from '../../gate/credit.ts'
 import { decodeReservation, encodeReservation } from '../embedded-reservations.ts'
 import type { Reservation } from '../reservations.ts'
-import { decodeRecord, encodeProgress, encodeSession } from '../stored-record.ts'
+import { decodeRecord, encodeProgress, encodeTerms } from '../stored-record.ts'
 import { isHeld, type SessionRecord } from '../voucher-store.ts'
 import type { Row } from './shared-turns.ts'
 
@@ -19,7 +19,7 @@ export const sessionRows: Kind<SessionRecord> = {
   encode(record, before) {
     const loan = loanOf(record)
     return {
-      record: JSON.stringify([encodeSession(record.session), encodeProgress(record)]),
+      record: JSON.stringify([encodeTerms(record.session), encodeProgress(record)]),
       payer: loan > 0n ? record.session.client : undefined,
       loan: loan > 0n ? `${loan}` : undefined,
       owed: isHeld(record) ? `${record.served}` : undefined,
