@@ -11,7 +11,6 @@ import { Refusal } from '../protocol/Refusal.ts'
 import { findDelegation } from '../relays/lookup.ts'
 import { parseRelayUrls } from '../relays/urls.ts'
 import { openHomeAuditLog } from '../system/audit-log.ts'
-import { guardedFetch } from '../system/guarded-fetch.ts'
 import { readText, writePrivate } from '../system/home.ts'
 import { loadNativeCrypto } from '../system/native-crypto.ts'
 import { openWebSocket } from '../system/web-socket.ts'
@@ -116,11 +115,20 @@ export async function openStamper(home: string, pairing: Granted): Promise<Stamp
     }
   }
   if (!chain) return undefined
+  // Only a buyer under a delegation waits for undici to load, and only once it calls.
+  let guarded: Promise<typeof fetch> | undefined
+  const loadFetch = async (): Promise<typeof fetch> =>
+    (await import('../system/guarded-fetch.ts')).guardedFetch({
+      allowLoopback: Deployment.allowsLoopback(deployment),
+    })
   return createStamper({
     chain: DelegationChain.toWire(chain),
     signer: agentOf(pairing, crypto),
     crypto,
-    fetch: guardedFetch({ allowLoopback: Deployment.allowsLoopback(deployment) }),
+    async fetch(url, init) {
+      guarded ??= loadFetch()
+      return (await guarded)(url, init)
+    },
     audit: openHomeAuditLog(home),
   })
 }

@@ -4,7 +4,9 @@ import type { AddressInfo } from 'node:net'
 import { text } from 'node:stream/consumers'
 import { gzipSync } from 'node:zlib'
 import { afterAll, beforeEach, expect, test } from 'vitest'
-import { checkAddress, checkUrl, GuardError, guardedDispatcher, guardedFetch } from './guarded-fetch.ts'
+import { checkAddress, checkUrl, GuardError } from './guard.ts'
+import { guardedFetch } from './guarded-fetch.ts'
+import { guardedPost } from './guarded-post.ts'
 
 let connections = 0
 const paths: string[] = []
@@ -13,6 +15,7 @@ const server = createServer(async (request, response) => {
   if (request.url === '/redirect') response.writeHead(302, { location: '/target' }).end()
   else if (request.url === '/bomb')
     response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(Buffer.alloc(2e6)))
+  else if (request.url === '/switch') response.writeHead(101, { connection: 'upgrade', upgrade: 'x' }).end()
   else if (request.url === '/drip') response.write('first')
   else if (request.url !== '/silent')
     response.end(`${request.method} ${request.headers.host} ${await text(request)}`)
@@ -22,6 +25,7 @@ await once(server, 'listening')
 const { port } = server.address() as AddressInfo
 const origin = `http://127.0.0.1:${port}`
 const resolve = async () => ['127.0.0.1']
+const hello = { headers: {}, body: 'héllo', signal: new AbortController().signal }
 
 beforeEach(() => {
   connections = 0
@@ -62,12 +66,7 @@ test('off the local chain, loopback is never dialled, by address or by name', as
   const guard = { allowLoopback: false, resolve }
   for (const host of ['127.0.0.1', 'seller.test']) {
     await expect(guardedFetch(guard)(`https://${host}:${port}`)).rejects.toThrow('not public')
-    const request = guardedDispatcher(guard).request({
-      origin: `https://${host}:${port}`,
-      path: '/',
-      method: 'GET',
-    })
-    await expect(request).rejects.toThrow('not public')
+    await expect(guardedPost(guard)(`https://${host}:${port}`, hello)).rejects.toThrow('not public')
   }
   expect(connections).toBe(0)
 })
@@ -106,4 +105,32 @@ test('a body streams, and the caller can abort it', async () => {
   expect(new TextDecoder().decode((await reader?.read())?.value)).toBe('first')
   caller.abort(new Error('enough'))
   await expect(reader?.read()).rejects.toThrow('enough')
+})
+
+test('posts share a connection to the address that was checked, and follow no redirect', async () => {
+  const post = guardedPost({ allowLoopback: true, resolve })
+  const first = await post(`http://seller.test:${port}`, hello)
+  expect(await text(first.body)).toBe(`POST seller.test:${port} héllo`)
+  const second = await post(`http://seller.test:${port}/redirect`, hello)
+  expect([second.status, await text(second.body), paths, connections]).toEqual([
+    302,
+    '',
+    ['/', '/redirect'],
+    1,
+  ])
+})
+
+test('a post ends when it is aborted, or answered in another protocol', async () => {
+  const post = guardedPost({ allowLoopback: true })
+  const caller = new AbortController()
+  const { body } = await post(`${origin}/drip`, { ...hello, signal: caller.signal })
+  caller.abort()
+  await expect(text(body)).rejects.toThrow('aborted')
+  await expect(post(`${origin}/switch`, hello)).rejects.toThrow('switched protocols')
+})
+
+test('a post to an https URL speaks TLS', async () => {
+  const post = guardedPost({ allowLoopback: true, resolve })
+  await expect(post(`https://seller.test:${port}`, hello)).rejects.toThrow(/SSL/)
+  expect(paths).toEqual([])
 })

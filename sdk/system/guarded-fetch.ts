@@ -1,14 +1,6 @@
-import { lookup } from 'node:dns/promises'
-import { isIP, type LookupFunction } from 'node:net'
-import ipaddr from 'ipaddr.js'
+import { isIP } from 'node:net'
 import { Agent, buildConnector, type Dispatcher, fetch as undiciFetch } from 'undici'
-
-export interface Guard {
-  /** Lets loopback addresses through, over plain HTTP too. For the local chain alone. */
-  allowLoopback: boolean
-  /** A host name's addresses; the system's resolver by default. */
-  resolve?(hostname: string): Promise<string[]>
-}
+import { checkUrl, type Guard, GuardError, guardedLookup } from './guard.ts'
 
 export interface Limits {
   /** Of the body once it is decompressed. 5 MB by default. */
@@ -17,38 +9,14 @@ export interface Limits {
   timeoutMs?: number
 }
 
-/** Refuses a URL that could never be fetched. What its host resolves to is checked on connecting. */
-export function checkUrl(text: string | URL, guard: Guard): URL {
-  if (!URL.canParse(text)) throw new GuardError('it is not a URL')
-  const url = new URL(text)
-  if (url.protocol !== 'https:' && !(url.protocol === 'http:' && guard.allowLoopback)) {
-    throw new GuardError('it is not an https URL')
-  }
-  if (url.username || url.password) throw new GuardError('it has a user name or password in it')
-  const host = url.hostname.replace(/^\[|\]$/g, '')
-  if (isIP(host)) checkAddress(host, url.protocol, guard)
-  return url
-}
-
-export function checkAddress(address: string, protocol: string, { allowLoopback }: Guard): void {
-  // An IPv4 address wrapped in IPv6 is judged as itself. Other wrappings (NAT64, 6to4, Teredo) aren't "unicast".
-  const parsed = ipaddr.process(address)
-  if (parsed.range() === 'loopback' && allowLoopback) return
-  const isAllocated = parsed.kind() === 'ipv4' || parsed.match(ipaddr.parseCIDR('2000::/3'))
-  if (parsed.range() !== 'unicast' || !isAllocated) throw new GuardError('its address is not public')
-  if (protocol !== 'https:') throw new GuardError('it is not an https URL')
-}
-
-/**
- * An undici dispatcher that connects only where the guard allows, and to the very addresses that it checked, so
- * that a name can't be rebound in between. It follows no redirect. The caller bounds size and time.
- */
-export function guardedDispatcher(guard: Guard, options: Omit<Agent.Options, 'connect'> = {}): Dispatcher {
+/** Connects only where the guard allows, so that a name can't be rebound in between. */
+function guardedDispatcher(guard: Guard): Dispatcher {
   const [secure, plain] = ['https:', 'http:'].map((protocol) =>
     buildConnector({ lookup: guardedLookup(protocol, guard) }),
   ) as [buildConnector.connector, buildConnector.connector]
   return new Agent({
-    ...options,
+    headersTimeout: 0,
+    bodyTimeout: 0,
     connect(target, callback) {
       try {
         const host = target.hostname.replace(/^\[|\]$/g, '')
@@ -61,29 +29,13 @@ export function guardedDispatcher(guard: Guard, options: Omit<Agent.Options, 'co
   })
 }
 
-function guardedLookup(protocol: string, guard: Guard): LookupFunction {
-  const resolve =
-    guard.resolve ?? (async (name) => (await lookup(name, { all: true })).map(({ address }) => address))
-  async function allowed(hostname: string): Promise<{ address: string; family: number }[]> {
-    const addresses = await resolve(hostname)
-    for (const address of addresses) checkAddress(address, protocol, guard)
-    return addresses.map((address) => ({ address, family: isIP(address) }))
-  }
-  return (hostname, { all }, callback) => {
-    allowed(hostname).then(
-      (found) => (all ? callback(null, found) : callback(null, found[0]?.address ?? '', found[0]?.family)),
-      (error) => callback(error, ''),
-    )
-  }
-}
-
 /**
  * `fetch` for URLs that strangers wrote: HTTPS to public addresses, no redirects, bounded in size and time.
  * The body streams. Keep the function, as it holds the connection pool.
  */
 export function guardedFetch(options: Guard & Limits): typeof fetch {
   const { maxBytes = 5_000_000, timeoutMs = 10_000 } = options
-  const dispatcher = guardedDispatcher(options, { headersTimeout: 0, bodyTimeout: 0 })
+  const dispatcher = guardedDispatcher(options)
   return async (input, init) => {
     const url = checkUrl(input instanceof Request ? input.url : input, options)
     const request = new Request(input, init)
@@ -120,13 +72,5 @@ export function guardedFetch(options: Guard & Limits): typeof fetch {
     })
     const body = (response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(counter)
     return new Response(body, { status, headers: [...headers] })
-  }
-}
-
-export class GuardError extends Error {
-  override readonly name = 'GuardError'
-
-  constructor(readonly reason: string) {
-    super(`The URL was refused: ${reason}.`)
   }
 }

@@ -11,7 +11,7 @@ import {
 import { gist } from '../../sdk/client/plain-text.ts'
 import { pause } from '../../sdk/client/timing.ts'
 import * as Json from '../../sdk/protocol/Json.ts'
-import { GuardError } from '../../sdk/system/guarded-fetch.ts'
+import { GuardError } from '../../sdk/system/guard.ts'
 import type { ModelAccess } from './models.ts'
 import { Stop } from './stop.ts'
 

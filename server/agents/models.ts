@@ -2,7 +2,7 @@ import { TRPCError } from '@trpc/server'
 import type { Address } from 'viem'
 import * as z from 'zod'
 import * as Deployment from '../../sdk/protocol/Deployment.ts'
-import { checkUrl, GuardError } from '../../sdk/system/guarded-fetch.ts'
+import { checkUrl, GuardError } from '../../sdk/system/guard.ts'
 import type { Resources } from '../context.ts'
 import { seal, unseal } from '../secrets.ts'
 

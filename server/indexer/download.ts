@@ -1,4 +1,4 @@
-import { GuardError } from '../../sdk/system/guarded-fetch.ts'
+import { GuardError } from '../../sdk/system/guard.ts'
 
 /** Why something of a seller's couldn't be read, worded to follow a colon on their page. */
 export class Unreadable extends Error {}

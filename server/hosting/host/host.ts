@@ -14,7 +14,7 @@ import {
 } from '../../../node-runtime/index.ts'
 import * as Deployment from '../../../sdk/protocol/Deployment.ts'
 import { codes } from '../../../sdk/protocol/RpcError.ts'
-import type { Guard } from '../../../sdk/system/guarded-fetch.ts'
+import type { Guard } from '../../../sdk/system/guard.ts'
 import type { Resources } from '../../context.ts'
 import { SecretError, unseal } from '../../secrets.ts'
 import { questionPlace } from '../ask-host.ts'

@@ -9,7 +9,8 @@ import {
   type Upstream,
 } from '../../../node-runtime/index.ts'
 import { plainText } from '../../../sdk/client/plain-text.ts'
-import { type Guard, guardedFetch } from '../../../sdk/system/guarded-fetch.ts'
+import type { Guard } from '../../../sdk/system/guard.ts'
+import { guardedFetch } from '../../../sdk/system/guarded-fetch.ts'
 import { accessOf, type Source, type UpstreamSource } from '../source.ts'
 
 /** The tools of one hosted service. */
