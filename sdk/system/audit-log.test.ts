@@ -51,11 +51,25 @@ async function indexes() {
   return found
 }
 
-it('keeps the calls of several writers in files that only their owner can read', async () => {
+it('keeps the calls of several writers in one file that only its owner can read', async () => {
   const logs = [openAuditLog(folder, fail), openAuditLog(folder, fail)]
   for (let index = 0; index < 10; index++) addCall(logs[index % 2], index)
   expect(await verify()).toMatchObject({ ok: true, actions: 10, contentChecked: 10 })
-  expect([folder, ...files()].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600, 0o600])
+  expect([folder, ...files()].map((path) => statSync(path).mode & 0o777)).toEqual([0o700, 0o600])
+})
+
+it('carries on in the file of a writer that died in the middle of a line', async () => {
+  addCall(openAuditLog(folder, fail), 0)
+  appendFileSync(files()[0], '{"v":1,"type":"ca')
+  addCall(openAuditLog(folder, fail), 1)
+  expect([await indexes(), files().length]).toEqual([[0, 1], 1])
+})
+
+it('stays under its cap when each call comes from a new writer', async () => {
+  for (let index = 0; index < 100; index++) addCall(openAuditLog(folder, fail, { maxBytes: 100_000 }), index)
+  expect(files().reduce((sum, path) => sum + statSync(path).size, 0)).toBeLessThanOrEqual(100_000)
+  expect((await indexes()).at(-1)).toBe(99)
+  expect(await verify()).toMatchObject({ ok: true })
 })
 
 it('drops the oldest calls to stay under its cap, and what is left still verifies', async () => {
