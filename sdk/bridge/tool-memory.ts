@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto'
-import canonicalize from 'canonicalize'
 import { LRUCache } from 'lru-cache'
 import * as z from 'zod'
 import type { Journal } from '../client/journal.ts'
 import { table } from '../client/table.ts'
 import { attempt } from '../protocol/Crypto.ts'
+import * as Json from '../protocol/Json.ts'
 import type * as Market from '../protocol/Market.ts'
 import { toolName } from './tool-name.ts'
 
@@ -37,7 +37,7 @@ export function createToolMemory(journal: Journal, scope: string): ToolMemory {
   function wordingOf(tool: Market.Tool): Wording {
     const hash = (value: unknown): string =>
       createHash('sha256')
-        .update(attempt(() => canonicalize(value)) ?? JSON.stringify(value))
+        .update(attempt(() => Json.canonical(value)) ?? JSON.stringify(value))
         .digest('base64url')
     const hashed = hashes.get(tool) ?? {
       description: hash(tool.description ?? ''),

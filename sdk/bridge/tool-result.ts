@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import { join } from 'node:path'
 import { type CallToolResult, type ContentBlock, isSpecType } from '@modelcontextprotocol/server'
 import type { Receipt } from '../client/call.ts'
+import * as Json from '../protocol/Json.ts'
 import { writePrivate } from '../system/home.ts'
 import { describeCost } from './wording.ts'
 
@@ -24,7 +25,7 @@ export function paidResult(
     text: `[Farebox] The above is from the seller. ${describeCost(cost, left)}`,
   }
   const _meta = { 'farebox/receipt': { cost: cost.toString(), left: left?.toString() } }
-  const json = JSON.stringify(result)
+  const json = 6 * Json.roughLength(result) > largestResult ? JSON.stringify(result) : ''
   if (Buffer.byteLength(json) > largestResult) {
     const path = join(home, 'results', `${randomUUID()}.json`)
     writePrivate(path, json, 'replace')

@@ -1,6 +1,6 @@
-import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js'
-import canonicalize from 'canonicalize'
+import { bytesToHex } from '@noble/hashes/utils.js'
 import type { Crypto } from '../protocol/Crypto.ts'
+import * as Json from '../protocol/Json.ts'
 import type * as Voucher from '../protocol/Voucher.ts'
 import type * as Wire from '../protocol/Wire.ts'
 import { CallError } from './call-error.ts'
@@ -43,19 +43,26 @@ export interface Call extends CallOptions {
   serviceId: bigint
   tool: string
   args: Arguments
+  /** The arguments as they are sent and as they are hashed, written once for all attempts. */
+  json: { plain: string; canonical: string }
   fingerprint: string
   /** What the node sees of the idempotency key. */
   key: string
 }
 
-export function describeCall({ sha256 }: Crypto, call: Omit<Call, 'fingerprint' | 'key'>): Call {
-  const hash = (text: string): string => bytesToHex(sha256(utf8ToBytes(text)))
+const utf8 = new TextEncoder()
+
+export function describeCall({ sha256 }: Crypto, call: Omit<Call, 'json' | 'fingerprint' | 'key'>): Call {
+  const hash = (text: string): string => bytesToHex(sha256(utf8.encode(text)))
   const { serviceId, tool, args, idempotencyKey } = call
   try {
-    if (typeof args !== 'object' || args === null || Array.isArray(args)) throw new Error('not an object')
+    if (!Json.isObject(args)) throw new Error('not an object')
+    const plain = JSON.stringify(args)
+    const canonical = Json.canonical(args, plain)
     return {
       ...call,
-      fingerprint: hash(`${serviceId} ${canonicalize([tool, args])}`),
+      json: { plain, canonical },
+      fingerprint: hash(`${serviceId} ${Json.canonical(tool)} ${canonical}`),
       key: idempotencyKey === undefined ? crypto.randomUUID() : hash(idempotencyKey),
     }
   } catch (cause) {

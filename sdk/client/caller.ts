@@ -19,7 +19,10 @@ export async function perform(context: Context, pool: Pool, call: Call): Promise
     if (known?.result) {
       await count(context, known, 0)
       const voucher = context.sign({ sessionId: known.sessionId, cumulativeAmount: known.amount })
-      return { result: known.result, cost: known.price, voucher }
+      const result =
+        known.result === 'apart' ? (await context.ledger.results.get(known.key))?.result : known.result
+      if (!result) throw lostError(call.serviceId, known.price)
+      return { result, cost: known.price, voucher }
     }
     const service = await context.listing(call.serviceId)
     if (!known) await authorize(context, service, call)

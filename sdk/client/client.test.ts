@@ -14,6 +14,7 @@ import { type ClientOptions, createClient } from './client.ts'
 import type { Fetch } from './exchange.ts'
 import { memoryJournal } from './journal.ts'
 import { score } from './score.ts'
+import { day } from './timing.ts'
 import { walletFunder } from './wallet-funder.ts'
 
 const price = 1000n
@@ -309,6 +310,22 @@ describe('retries', () => {
     isDown = false
     expect((await call()).result.content).toMatchObject([{ text: 'closed run 1' }])
     expect(await paid()).toBe(price)
+  })
+
+  test('a long result is given again from beside its record, and both are gone a day later', async () => {
+    const { client, options, paid } = await setUp()
+    const text = 'long '.repeat(2000)
+    const call = () => client.call(id, 'echo', { text }, { idempotencyKey: 'long' })
+    const receipts = [await call(), await call()]
+    expect(receipts.map(({ result }) => result.content[0]?.text)).toEqual([text, text])
+    expect(JSON.stringify(await options.journal.list('call/'))).not.toContain(text)
+    await client.close()
+    expect(await paid()).toBe(price)
+
+    const [[key]] = await options.journal.list('call/')
+    await options.journal.update(key, (record) => ({ ...Object(record), at: Date.now() - day - 1 }))
+    await createClient(options).close()
+    expect([await options.journal.list('call/'), await options.journal.list('result/')]).toEqual([[], []])
   })
 
   test('progress comes through, and cancelling stops the tool at no cost', async () => {

@@ -20,7 +20,7 @@ import { gist } from './plain-text.ts'
 import { createPool } from './pool.ts'
 import { listTools, rpcRequest, unreachableError } from './rpc.ts'
 import type { Stamper } from './stamper.ts'
-import { tidy, wrapUp } from './tidy.ts'
+import { forgetOld, tidy, wrapUp } from './tidy.ts'
 import { defaultTiming, repeat, type Timing } from './timing.ts'
 import { awaitTurn } from './turn.ts'
 
@@ -148,7 +148,8 @@ export function createClient(options: ClientOptions): Client {
       await Promise.allSettled(running)
       const [records] = await Promise.all([
         wrapUp(context, ({ usedBy }) => usedBy === context.id),
-        tidying?.catch(() => {}),
+        // A program that runs for seconds never gets to its chores.
+        (tidying ?? forgetOld(context)).catch(() => {}),
       ])
       return records
     },

@@ -61,11 +61,10 @@ export async function deliver(context: Context, call: Call, parcel: Parcel): Pro
 function send(context: Context, call: Call, parcel: Parcel, signal?: AbortSignal): Promise<Wire.ToolResult> {
   const { fetch, timing, stamper, domain, signer } = context
   const { url, key, voucher, mayBeServed } = parcel
-  const { tool, args, onProgress, onStep } = call
+  const { tool, args, json, onProgress, onStep } = call
   async function post(meta?: Record<string, unknown>): Promise<Wire.ToolResult> {
-    const body = rpcRequest('tools/call', {
+    const params = {
       name: tool,
-      arguments: args,
       payment: voucher && Wire.toPayment(voucher),
       _meta: {
         ...meta,
@@ -73,16 +72,19 @@ function send(context: Context, call: Call, parcel: Parcel, signal?: AbortSignal
         [Wire.meta.resent]: mayBeServed || undefined,
         progressToken: onProgress && 1,
       },
-    })
-    onStep?.({ type: 'request', url, body })
+    }
+    onStep?.({ type: 'request', url, body: rpcRequest('tools/call', { ...params, arguments: args }) })
+    // The last two braces close the params and the request.
+    const body = `${JSON.stringify(rpcRequest('tools/call', params)).slice(0, -2)},"arguments":${json.plain}}}`
     const { silence, attempt: deadline } = timing
     const answer = await exchange(fetch, { url, body, silence, deadline, onProgress, signal })
     onStep?.({ type: 'response', body: answer })
     return readResult(answer, Wire.toolResult)
   }
   if (!stamper) return post()
+  const paidWith = voucher && { ...voucher, ...domain, signer }
   return stamper.send(
-    { server: url, tool, arguments: args, voucher: voucher && { ...voucher, ...domain, signer } },
+    { server: url, tool, arguments: args, canonicalArguments: json.canonical, voucher: paidWith },
     post,
   )
 }

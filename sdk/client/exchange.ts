@@ -1,5 +1,7 @@
 import { createParser } from 'eventsource-parser'
 import * as z from 'zod'
+import { attempt } from '../protocol/Crypto.ts'
+import * as Json from '../protocol/Json.ts'
 import * as Nesting from '../protocol/Nesting.ts'
 import type * as Wire from '../protocol/Wire.ts'
 
@@ -17,12 +19,13 @@ export type Fetch = (
   },
 ) => Promise<{ status: number; headers: { get(name: string): string | null }; body: Body | null }>
 
-export const largestAnswer = 32 * 1024 * 1024
+const largestAnswer = 32 * 1024 * 1024
 const deepestAnswer = 256
 
 export interface Exchange {
   url: string
-  body: unknown
+  /** A value, or its JSON. */
+  body: object | string
   /** Milliseconds that the node may stay silent. */
   silence: number
   /** Milliseconds for the whole exchange, when data may keep it alive for longer than `silence`. */
@@ -38,7 +41,7 @@ const progressNotice = z.object({
 
 /** Posts JSON to a stranger, and reads JSON or an event stream back within bounds of size and time. */
 export async function exchange(fetch: Fetch, request: Exchange): Promise<unknown> {
-  const { url, silence, signal, onProgress } = request
+  const { url, body, silence, signal, onProgress } = request
   const controller = new AbortController()
   const started = Date.now()
   const end = started + (request.deadline ?? silence)
@@ -55,7 +58,7 @@ export async function exchange(fetch: Fetch, request: Exchange): Promise<unknown
     const response = await fetch(url, {
       method: 'POST',
       headers: { 'content-type': 'application/json', accept: 'application/json, text/event-stream' },
-      body: JSON.stringify(request.body),
+      body: typeof body === 'string' ? body : JSON.stringify(body),
       signal: controller.signal,
       redirect: 'error',
     })
@@ -114,15 +117,11 @@ async function* read(reader: ReadableStreamDefaultReader<Uint8Array>): AsyncGene
 }
 
 function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
+  return attempt(() => JSON.parse(text))
 }
 
 function isResponse(message: unknown): boolean {
-  return typeof message === 'object' && message !== null && ('result' in message || 'error' in message)
+  return Json.isObject(message) && ('result' in message || 'error' in message)
 }
 
 function connectionError(error: unknown): ExchangeError {

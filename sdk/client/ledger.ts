@@ -55,8 +55,11 @@ const call = z.object({
   amount: uint256,
   price: uint256,
   at: z.number(),
-  result: z.custom<Wire.ToolResult>().optional(),
+  /** A long result is kept `apart`, in `results`, so that looking through the calls reads none. */
+  result: z.custom<Wire.ToolResult | 'apart'>().optional(),
 })
+
+const result = z.object({ result: z.custom<Wire.ToolResult>() })
 
 /** Kept until the order has opened its session or lapsed: even one that was declined has been signed. */
 const deposit = z.object({ order: Sessions.orderSchema, state: z.enum(['new', 'sent', 'declined']) })
@@ -76,6 +79,7 @@ export type Avoidance = z.output<typeof avoidance>
 export interface Ledger {
   sessions: Table<SessionRecord>
   calls: Table<CallRecord>
+  results: Table<z.output<typeof result>>
   deposits: Table<DepositRecord>
   avoided: Table<Avoidance>
   /** By service: the price that the buyer last agreed to. */
@@ -90,6 +94,7 @@ export function openLedger(journal: Journal, payer: string): Ledger {
   return {
     sessions: table(journal, `session/${payer}/`, session),
     calls: table(journal, `call/${payer}/`, call),
+    results: table(journal, `result/${payer}/`, result),
     deposits: table(journal, `deposit/${payer}/`, deposit),
     avoided: table(journal, `avoided/${payer}/`, avoidance),
     prices: table(journal, `price/${payer}/`, amount),

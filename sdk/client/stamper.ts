@@ -24,6 +24,8 @@ export interface StamperOptions {
 }
 
 export interface StampedCall extends Invocation.Invocation {
+  /** `Json.canonical(arguments)`, if the caller has it. */
+  canonicalArguments?: string
   /** For the audit record. */
   voucher?: AuditRecord.PaidWith
 }
@@ -128,7 +130,7 @@ export function createStamper({ signer, crypto, fetch, audit, ...options }: Stam
       }
     },
     async send(call, post) {
-      const content = Invocation.content(crypto, call)
+      const content = Invocation.content(crypto, call, call.canonicalArguments)
       for (let attempt = 1, jitter = 0; ; attempt++) {
         let action: Action.Action | undefined
         try {

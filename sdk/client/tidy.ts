@@ -52,10 +52,15 @@ export async function tidy(context: Context): Promise<void> {
   })
 }
 
-async function forgetOld({ ledger }: Context): Promise<void> {
+/** Keeps a day of results and the last hundred finished sessions. */
+export async function forgetOld({ ledger }: Context): Promise<void> {
   const cutoff = Date.now() - day
-  for (const { key, at } of await ledger.calls.all())
-    if (at < cutoff) await ledger.calls.update(key, () => undefined)
+  for (const { key } of (await ledger.calls.all()).filter(({ at }) => at < cutoff)) {
+    // Since the list was read, another process may have forgotten the key and used it again.
+    if (((await ledger.calls.get(key))?.at ?? cutoff) >= cutoff) continue
+    await ledger.results.update(key, () => undefined)
+    await ledger.calls.update(key, (call) => (call && call.at < cutoff ? undefined : call))
+  }
   const old = (await ledger.sessions.all())
     .filter(({ finished, pending, usedAt }) => finished && (!pending?.keyed || usedAt < cutoff))
     .sort((a, b) => b.usedAt - a.usedAt)

@@ -1,4 +1,5 @@
 import * as Amount from '../protocol/Amount.ts'
+import * as Json from '../protocol/Json.ts'
 import * as RpcError from '../protocol/RpcError.ts'
 import type * as Wire from '../protocol/Wire.ts'
 import { avoid } from './avoidance.ts'
@@ -72,6 +73,8 @@ export function freeFailure(rpc: RpcError.Wire): CallError {
   )
 }
 
+const longestInRecord = 4096
+
 /** The result is stored before the total moves, so that a crash between the two loses neither. */
 async function accept(
   context: Context,
@@ -82,8 +85,10 @@ async function accept(
 ): Promise<void> {
   const { ledger } = context
   if (call.idempotencyKey !== undefined) {
+    const isLong = Json.roughLength(result) > longestInRecord
+    if (isLong) await ledger.results.update(call.key, () => ({ result }))
     await ledger.calls.update(call.key, (known) =>
-      known?.result ? known : { ...binding(call, claim), result },
+      known?.result ? known : { ...binding(call, claim), result: isLong ? 'apart' : result },
     )
     await ledger.flush()
   }

@@ -119,7 +119,7 @@ function fromDer(der: Uint8Array): Uint8Array | undefined {
  * Bip322.verify(Crypto.portable, agent.address, 'hello', agent.sign('hello')) // true
  */
 export function signer(crypto: Crypto, secretKey: Uint8Array, type: BitcoinAddress.Type = 'p2wpkh'): Signer {
-  const publicKey = secp256k1.getPublicKey(secretKey)
+  const publicKey = BitcoinAddress.compress(crypto.publicKey(secretKey))
   const address = BitcoinAddress.fromPublicKey(publicKey, type)
   const { script } = BitcoinAddress.decode(address) as BitcoinAddress.BitcoinAddress
   const from = (digest: Bip322Digest.Digest, sign: (digest: Uint8Array) => Uint8Array[]): Signer => ({

@@ -9,6 +9,8 @@ import { keccak_256 } from '@noble/hashes/sha3.js'
 export interface Crypto {
   keccak256(data: Uint8Array): Uint8Array
   sha256(data: Uint8Array): Uint8Array
+  /** 65 bytes, uncompressed. It throws for a secret key that is out of range. */
+  publicKey(secretKey: Uint8Array): Uint8Array
   /** The 65-byte uncompressed public key that made the signature. Accepts a high S. */
   recover(digest: Uint8Array, signature: Uint8Array, recovery: number): Uint8Array | undefined
   /** Deterministic (RFC 6979), with a low S. */
@@ -32,6 +34,7 @@ export function attempt<T>(operation: () => T): T | undefined {
 export const portable: Crypto = {
   keccak256: keccak_256,
   sha256,
+  publicKey: (secretKey) => secp256k1.getPublicKey(secretKey, false),
   recover: (digest, signature, recovery) =>
     attempt(() =>
       secp256k1.Signature.fromBytes(signature)

@@ -1,5 +1,4 @@
 import { bytesToHex } from '@noble/hashes/utils.js'
-import canonicalize from 'canonicalize'
 import * as z from 'zod'
 import * as Bip322 from './Bip322.ts'
 import type { Crypto } from './Crypto.ts'
@@ -93,8 +92,13 @@ export function toTime(milliseconds: number): string {
 
 /** RFC 8785 and one LF: the form of envelope files, and of everything else that is hashed as JSON. */
 export function toFile(value: unknown): string {
+  return `${canonical(value)}\n`
+}
+
+/** As `Json.canonical`, but a value that has no such form is refused. */
+export function canonical(value: unknown): string {
   try {
-    return `${canonicalize(value)}\n`
+    return Json.canonical(value)
   } catch (cause) {
     const why = cause instanceof RangeError ? 'it is nested too deeply' : (cause as Error).message
     throw new Refusal('E_MALFORMED', `The value has no canonical JSON form: ${why}.`)

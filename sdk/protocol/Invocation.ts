@@ -19,9 +19,14 @@ export const mime = 'application/vnd.oc-agent.mcp-invocation+json'
 
 const utf8 = new TextEncoder()
 
-/** The hash and length of the invocation's RFC 8785 form. */
-export function content(crypto: Crypto, { server, tool, arguments: input }: Invocation): Action.Content {
-  const bytes = utf8.encode(Envelope.toFile({ arguments: input ?? {}, server: server.trim(), tool }))
+/** The hash and length of the invocation's RFC 8785 form and one LF. */
+export function content(
+  crypto: Crypto,
+  { server, tool, arguments: input }: Invocation,
+  canonicalArguments = Envelope.canonical(input ?? {}),
+): Action.Content {
+  const target = `"server":${Envelope.canonical(server.trim())},"tool":${Envelope.canonical(tool)}`
+  const bytes = utf8.encode(`{"arguments":${canonicalArguments},${target}}\n`)
   return { hash: `sha256:${bytesToHex(crypto.sha256(bytes))}`, length: bytes.length, mime }
 }
 

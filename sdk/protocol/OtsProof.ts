@@ -18,7 +18,7 @@ export interface Step {
   next: Proof
 }
 
-export const operations = { sha256: 0x08, append: 0xf0, prepend: 0xf1 } as const
+const operations = { sha256: 0x08, append: 0xf0, prepend: 0xf1 } as const
 
 const unary = new Map<number, (message: Uint8Array) => Uint8Array>([
   [0x02, sha1],

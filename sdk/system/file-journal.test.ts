@@ -89,3 +89,35 @@ test('is readable by its owner alone', async () => {
     0o700, 0o600,
   ])
 })
+
+test('keeps long values out of the log, and removes their files when they go', async () => {
+  const [one, other] = [fileJournal<string>(folder), fileJournal<string>(folder)]
+  const values = () => fs.readdirSync(join(folder, 'values'))
+  await one.update('a', () => 'a'.repeat(100_000))
+  await other.update('a', (before) => `${before}b`)
+  expect(await one.list('')).toEqual([['a', `${'a'.repeat(100_000)}b`]])
+  expect(fs.statSync(join(folder, '1.log')).size).toBeLessThan(1000)
+  expect(values()).toHaveLength(1)
+  await one.update('a', () => undefined)
+  expect(values()).toEqual([])
+})
+
+test('a rewrite keeps long values, and drops the files that a dead process left', async () => {
+  const journal = fileJournal<string>(folder)
+  await journal.update('long', () => 'a'.repeat(100_000))
+  const values = join(folder, 'values')
+  fs.writeFileSync(join(values, 'stray.json'), '1')
+  for (const name of fs.readdirSync(values)) fs.utimesSync(join(values, name), 0, 0)
+  for (let n = 0; n < 600; n++) await journal.update('filler', () => `${n}`.padEnd(8000))
+  expect(fs.readdirSync(folder).sort()).toEqual(['2.log', 'values'])
+  expect(fs.readdirSync(values)).toHaveLength(1)
+  expect(await fileJournal(folder).get('long')).toHaveLength(100_000)
+})
+
+test('refuses a rewritten log that has lost its end', async () => {
+  for (const key of ['a', 'b']) await fileJournal(folder).update(key, () => 1)
+  fs.appendFileSync(join(folder, '1.log'), '\n{"sealed":true}\n')
+  await fileJournal(folder).get('a')
+  fs.truncateSync(join(folder, '2.log'), fs.statSync(join(folder, '2.log')).size - 5)
+  await expect(fileJournal(folder).get('b')).rejects.toThrow(/is damaged/)
+})

@@ -1,17 +1,29 @@
 import { randomBytes } from 'node:crypto'
 import fs from 'node:fs'
 import { join } from 'node:path'
+import { attempt } from '../protocol/Crypto.ts'
 import { writePrivate } from './home.ts'
+import { JournalState, type Stored } from './journal-state.ts'
 
 const format = 1
 
 /** A log is rewritten once it has grown by this much, or by its own first size if that is more. */
 const slack = 4 * 1024 * 1024
+const [newline, brace] = [0x0a, 0x7b]
 
 type Entry<Value> =
-  | { format: number; entries: [string, Value][] }
-  | { seq: number; by: string; key: string; value?: Value }
+  /** `bytes` of changes follow, which bring an empty journal to where the last log ended. */
+  | { format: number; bytes: number }
+  | ({ seq: number; by?: string; key: string } & Stored<Value>)
   | { sealed: true }
+
+interface Log {
+  fd: number
+  generation: number
+  offset: number
+  seq: number
+  limit: number
+}
 
 export interface FileJournal<Value> {
   get(key: string): Promise<Value | undefined>
@@ -33,8 +45,8 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
   const writer = randomBytes(6).toString('base64url')
   const chunk = Buffer.allocUnsafe(64 * 1024)
   const pathOf = (generation: number): string => join(folder, `${generation}.log`)
-  let entries = new Map<string, Value>()
-  let log: { fd: number; generation: number; offset: number; seq: number; limit: number } | undefined
+  let state = new JournalState<Value>(folder)
+  let log: Log | undefined
   let accepted = 0
 
   function generations(): number[] {
@@ -44,10 +56,18 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
   }
 
   function start(generation: number): void {
-    writePrivate(pathOf(generation), `${JSON.stringify({ format, entries: [...entries] })}\n`, 'keep')
+    const lines: Buffer[] = []
+    const toLine = (entry: Entry<Value>): Buffer => Buffer.from(`${JSON.stringify(entry)}\n`)
+    state.forEach('', (stored, key) => lines.push(toLine({ seq: lines.length + 1, key, ...stored })))
+    const changes = Buffer.concat(lines)
+    writePrivate(
+      pathOf(generation),
+      Buffer.concat([toLine({ format, bytes: changes.length }), changes]),
+      'keep',
+    )
   }
 
-  function open(): NonNullable<typeof log> {
+  function open(): Log {
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 })
     for (;;) {
       const found = generations()
@@ -78,20 +98,22 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
     return all.subarray(0, fs.readSync(fd, all, 0, all.length, offset))
   }
 
-  function catchUp(): NonNullable<typeof log> {
+  function catchUp(): Log {
     log ??= open()
     const current = log
     const bytes = unread(current.fd, current.offset)
-    const end = bytes.lastIndexOf('\n') + 1
-    for (const line of bytes.toString('utf8', 0, end).split('\n')) {
-      const entry = parseLine<Value>(line)
+    const end = bytes.lastIndexOf(newline) + 1
+    for (let at = 0, next = 0; at < end; at = next) {
+      next = bytes.indexOf(newline, at) + 1
+      const entry = parseLine<Value>(bytes, at, next)
       if (!entry) continue
       if ('format' in entry) {
         if (entry.format > format)
           throw new JournalError(folder, `has format ${entry.format}; update Farebox`)
-        entries = new Map(entry.entries)
+        if (!(next + entry.bytes <= end)) throw damaged(folder)
+        state = new JournalState(folder)
         current.seq = 0
-        current.limit = line.length + Math.max(slack, line.length)
+        current.limit = entry.bytes + Math.max(slack, entry.bytes)
       } else if (current.seq < 0 || ('seq' in entry && entry.seq > current.seq + 1)) {
         throw damaged(folder)
       } else if ('sealed' in entry) {
@@ -101,8 +123,7 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
       } else if (entry.seq === current.seq + 1) {
         current.seq++
         if (entry.by === writer) accepted++
-        if (entry.value === undefined) entries.delete(entry.key)
-        else entries.set(entry.key, entry.value)
+        state.set(entry.key, entry)
       }
     }
     if (current.seq < 0) throw damaged(folder)
@@ -120,27 +141,53 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
     log = undefined
   }
 
+  /** A value's file is missing when another process has just changed the value. */
+  function read(key: string): Value | undefined {
+    for (;;) {
+      const stored = state.get(key)
+      const value = state.load(stored)
+      if (!stored || value !== undefined) return value
+      catchUp()
+      if (state.get(key)?.file === stored.file) return undefined
+    }
+  }
+
+  /** Fails if another process has made any change since the log was last read. */
+  function tryChange(key: string, value: Value | undefined): boolean {
+    const { fd, seq, offset, limit } = log as Log
+    if (offset > limit) {
+      append(fd, { sealed: true })
+      catchUp()
+      state.sweep()
+      return false
+    }
+    const [acceptedBefore, replaced, stored] = [accepted, state.get(key), state.store(value)]
+    append(fd, { seq: seq + 1, by: writer, key, ...stored })
+    catchUp()
+    const isAccepted = accepted > acceptedBefore
+    state.discard(isAccepted ? replaced : stored)
+    return isAccepted
+  }
+
   return {
     async get(key) {
       catchUp()
-      return entries.get(key)
+      return read(key)
     },
     async list(prefix) {
       catchUp()
       const found: [string, Value][] = []
-      for (const entry of entries) if (entry[0].startsWith(prefix)) found.push(entry)
+      state.forEach(prefix, (stored, key) => {
+        const value = stored.file ? read(key) : stored.value
+        if (value !== undefined) found.push([key, value])
+      })
       return found
     },
     async update(key, change) {
-      for (let current = catchUp(); ; ) {
-        const before = entries.get(key)
+      for (catchUp(); ; ) {
+        const before = read(key)
         const value = change(before)
-        if (value === before) return value
-        const acceptedBefore = accepted
-        const isFull = current.offset > current.limit
-        append(current.fd, isFull ? { sealed: true } : { seq: current.seq + 1, by: writer, key, value })
-        current = catchUp()
-        if (accepted > acceptedBefore) return value
+        if (value === before || tryChange(key, value)) return value
       }
     },
     async flush() {
@@ -150,13 +197,8 @@ export function fileJournal<Value>(folder: string): FileJournal<Value> {
   }
 }
 
-function parseLine<Value>(line: string): Entry<Value> | undefined {
-  if (!line.startsWith('{')) return undefined
-  try {
-    return JSON.parse(line)
-  } catch {
-    return undefined
-  }
+function parseLine<Value>(bytes: Buffer, start: number, end: number): Entry<Value> | undefined {
+  return bytes[start] === brace ? attempt(() => JSON.parse(bytes.toString('utf8', start, end))) : undefined
 }
 
 function damaged(folder: string): JournalError {
@@ -167,7 +209,7 @@ function damaged(folder: string): JournalError {
   )
 }
 
-export class JournalError extends Error {
+class JournalError extends Error {
   override readonly name = 'JournalError'
 
   constructor(folder: string, problem: string) {

@@ -17,7 +17,7 @@ export function homeFolder(): string {
  * Writes a file that only its owner can read, whole or not at all, and durably. With `keep`, a file that is
  * already there wins, even one that another process makes at the same moment.
  */
-export function writePrivate(path: string, content: string, existing: 'keep' | 'replace'): void {
+export function writePrivate(path: string, content: string | Uint8Array, existing: 'keep' | 'replace'): void {
   const draft = `${path}.${randomBytes(6).toString('hex')}.draft`
   fs.mkdirSync(dirname(path), { recursive: true, mode: 0o700 })
   try {

@@ -7,7 +7,7 @@ import { expect, it } from 'vitest'
 import { attempt, portable } from '../protocol/Crypto.ts'
 import { nativeSchnorr } from './native-schnorr.ts'
 
-const verify = nativeSchnorr(createRequire(import.meta.url)('secp256k1/bindings'), portable.sha256)
+const verify = nativeSchnorr(createRequire(import.meta.url)('secp256k1/bindings'))
 const { BASE, Fn, Fp } = schnorr.Point
 const word = (value: bigint) => numberToBytesBE(value, 32)
 
