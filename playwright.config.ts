@@ -10,10 +10,10 @@ export default defineConfig({
   testDir: 'e2e',
   globalSetup: './e2e/stack-setup.ts',
   // The specs share one stack. Those that move its clock, which never goes back, run last.
-  workers: 1,
+  workers: 2,
   projects: [
-    { name: 'pages', testIgnore: '*.clock.spec.ts' },
-    { name: 'clock', testMatch: '*.clock.spec.ts' },
+    { name: 'pages', testIgnore: '*.clock.spec.ts', teardown: 'clock' },
+    { name: 'clock', testMatch: '*.clock.spec.ts', workers: 1 },
   ],
   forbidOnly: true,
   timeout: 180_000,

@@ -1,5 +1,15 @@
 import { expect, type Locator, type Page } from '@playwright/test'
 
+export const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true })
+export const field = (page: Page, name: string) => page.getByLabel(name, { exact: true })
+export const alert = (page: Page) => page.getByRole('main').or(page.getByRole('dialog')).getByRole('alert')
+export const timeline = (page: Page) => page.getByRole('list', { name: 'Timeline' }).locator('> li')
+export const upload = (name: string, text: string) => ({
+  name,
+  mimeType: 'text/plain',
+  buffer: Buffer.from(text),
+})
+
 /** A server-rendered control does nothing until its script has loaded, so this repeats a click until `shown` shows. */
 export async function reveal(control: Locator, shown: Locator): Promise<void> {
   await expect(async () => {

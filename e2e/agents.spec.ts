@@ -6,11 +6,10 @@ import * as Sessions from '../sdk/chain/Sessions.ts'
 import * as Token from '../sdk/chain/Token.ts'
 import * as Amount from '../sdk/protocol/Amount.ts'
 import { serveModel } from '../test/model-server.ts'
-import { approve, figure, reveal, signIn } from './actions.ts'
+import { approve, button, figure, reveal, signIn } from './actions.ts'
 import { expect, test } from './fixtures.ts'
 import { expectUsable } from './page-checks.ts'
 
-const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true })
 const answer = (page: Page) =>
   page.locator('section', { has: page.getByRole('heading', { name: 'Answer' }) }).locator('pre')
 
@@ -95,10 +94,7 @@ test('a template is exported, imported, delegated to, started over HTTP and dele
   await signIn(page)
   await page.getByRole('link', { name: 'Biggest order' }).click()
   await button(page, 'Create agent').click()
-  const [download] = await Promise.all([
-    page.waitForEvent('download'),
-    page.getByRole('link', { name: 'Export' }).click(),
-  ])
+  const [download] = await Promise.all([page.waitForEvent('download'), button(page, 'Export').click()])
   const file = await readFile(await download.path(), 'utf8')
   await button(page, 'Delete').click()
   await page.getByRole('dialog').getByRole('button', { name: 'Delete' }).click()

@@ -1,8 +1,4 @@
-import { execFile } from 'node:child_process'
-import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { promisify } from 'node:util'
+import { readFile } from 'node:fs/promises'
 import { strFromU8, unzipSync } from 'fflate'
 import Papa from 'papaparse'
 import * as Budgets from '../sdk/chain/Budgets.ts'
@@ -10,19 +6,9 @@ import * as Token from '../sdk/chain/Token.ts'
 import * as Pairing from '../sdk/protocol/Pairing.ts'
 import { person } from '../test/chain.ts'
 import { approve, enterAmount, figure, signIn } from './actions.ts'
+import { downloadBridge } from './bridge.ts'
 import { expect, test } from './fixtures.ts'
 import { expectUsable } from './page-checks.ts'
-
-let home: string
-test.beforeAll(async () => (home = await mkdtemp(join(tmpdir(), 'farebox-home-'))))
-test.afterAll(() => rm(home, { recursive: true }))
-
-const bridge = (...args: string[]) =>
-  promisify(execFile)(process.execPath, ['farebox.mjs', ...args], {
-    cwd: home,
-    timeout: 150_000,
-    env: { ...process.env, FAREBOX_HOME: home },
-  })
 
 test('an owner pairs the downloaded bridge, watches it spend, tops it up and revokes it', async ({
   page,
@@ -33,15 +19,11 @@ test('an owner pairs the downloaded bridge, watches it spend, tops it up and rev
   await stack.mint(wallet.address, 100_000_000n)
   await page.goto('/connect')
   await expectUsable(page)
-  await writeFile(join(home, 'farebox.mjs'), await (await request.get('/connect/farebox.mjs')).body())
+  const bridge = await downloadBridge(request)
   const bundle = unzipSync(await (await request.get('/connect/farebox.mcpb')).body())
   expect(strFromU8(bundle['manifest.json'])).toContain(stack.file.web)
 
-  const pairing = bridge('connect', '--market', stack.file.web, '--budget', '20', '--no-browser')
-  let printed = ''
-  pairing.child.stdout?.on('data', (text) => (printed += text))
-  await expect.poll(() => printed).toContain('Waiting')
-  const link = /http\S+\/connect\?\S+/.exec(printed)?.[0] ?? ''
+  const { link, approved } = await bridge.connect('20')
   await page.goto(link)
   await signIn(page)
   await expect(page.getByLabel('Budget', { exact: true })).toHaveValue('20')
@@ -56,9 +38,9 @@ test('an owner pairs the downloaded bridge, watches it spend, tops it up and rev
   await page.getByRole('button', { name: 'Review' }).click()
   await expect(figure(page.getByRole('dialog'), 'Services')).toHaveText('Only Demo tools')
   await approve(page, 'Approve the budget')
-  expect((await pairing).stdout).toContain('approved $20.00, at most $20.00 a day and $1.50 a call')
+  expect((await approved).stdout).toContain('approved $20.00, at most $20.00 a day and $1.50 a call')
 
-  const spend = () => bridge('call', '--service', '1', '--', 'wordcount', '{"text":"a b c"}')
+  const spend = () => bridge.run('call', '--service', '1', '--', 'wordcount', '{"text":"a b c"}')
   expect((await spend()).stdout.trim()).toBe('3')
   await page.getByRole('link', { name: 'All budgets' }).click()
   const key = page.getByRole('article', { name: '=1+1' })

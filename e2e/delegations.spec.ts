@@ -13,20 +13,15 @@ import * as Pairing from '../sdk/protocol/Pairing.ts'
 import { findDelegation, findRevocations } from '../sdk/relays/lookup.ts'
 import { openWebSocket } from '../sdk/system/web-socket.ts'
 import { crypto, grant, newKey } from '../test/delegation.ts'
-import { approve, figure, reveal, signIn } from './actions.ts'
+import { alert, approve, button, field, figure, reveal, signIn, timeline, upload } from './actions.ts'
 import { installBitcoinWallets, vendors } from './bitcoin-wallets.ts'
 import { downloadBridge } from './bridge.ts'
 import { expect, type Stack, test } from './fixtures.ts'
 import { expectUsable } from './page-checks.ts'
 
-const button = (page: Page, name: string | RegExp) => page.getByRole('button', { name, exact: true })
-const field = (page: Page, name: string) => page.getByLabel(name, { exact: true })
-const alert = (page: Page) => page.getByRole('main').or(page.getByRole('dialog')).getByRole('alert')
 const hashShown = (page: Page) => page.getByRole('figure', { name: 'SHA-256' }).locator('pre')
 const endings = (page: Page) => page.getByRole('list', { name: 'Where it has ended' }).getByRole('listitem')
-const timeline = (page: Page) => page.getByRole('list', { name: 'Timeline' }).locator('> li')
 const relaysOf = ({ deployment }: Stack) => ({ urls: deployment.relays, connect: openWebSocket, crypto })
-const upload = (name: string, text: string) => ({ name, mimeType: 'text/plain', buffer: Buffer.from(text) })
 
 async function download(page: Page) {
   const [saved] = await Promise.all([page.waitForEvent('download'), button(page, 'Download').click()])
@@ -331,47 +326,4 @@ test('with a node down and a prompt declined, Revoke says what is at risk and ca
   expect(await Budgets.get(stack, account, key.address)).toMatchObject({ open: [], balance: 10_000_000n })
   await button(page, 'Remove from my list').click()
   await expect(page.getByText('No delegation yet')).toBeVisible()
-})
-
-test('a dropped file is verified in the browser, and a changed record is named', async ({ page }) => {
-  const granted = grant()
-  const record = (text: string) => {
-    const invocation = { server: 'https://tools.example/mcp', tool: 'echo', arguments: { text } }
-    const [action] = Object.values(granted.stamp(invocation))
-    return { v: 1, type: 'call', at: action.signed_at, verdict: 'served', ...invocation, action }
-  }
-  const calls = [record('<img src=x onerror=alert(1)>'), record('private words')]
-  const log = [{ v: 1, type: 'grant', ...granted.wire }, ...calls]
-    .map((each) => JSON.stringify(each))
-    .join('\n')
-  const sent: string[] = []
-  page.on('request', (request) => sent.push(request.url() + request.postData()))
-  await page.goto('/audit')
-  await expect(page.getByText('You have no delegation here')).toBeVisible()
-
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const transfer = new DataTransfer()
-    transfer.items.add(new File([text], 'calls.jsonl'))
-    return transfer
-  }, log)
-  await page.getByText('Drop or choose files').dispatchEvent('drop', { dataTransfer })
-  await expect(page.getByText('2 of 2 actions had no verified anchor')).toBeVisible()
-  await expect(timeline(page)).toHaveText([/· claimedVerified/, /· claimedVerified/, /^Granted/])
-  await timeline(page).nth(1).click()
-  await expect(timeline(page).nth(1)).toContainText('<img src=x onerror=alert(1)>')
-  expect(sent.join()).not.toMatch(/private|onerror/)
-
-  const input = page.getByLabel('Drop or choose files')
-  await input.setInputFiles(upload('edited.jsonl', log.replace('private', 'public')))
-  await expect(alert(page)).toContainText('edited.jsonl, line 3: The action was signed for another')
-  await expect(timeline(page)).toHaveText([/E_BAD_ACTION_STAMP$/, /Verified/, /^Granted/])
-
-  await page.getByText('Relays and block headers').click()
-  await field(page, 'Relays').fill('')
-  await input.setInputFiles([
-    upload('a.action', Envelope.toFile(calls[0].action)),
-    upload('b.delegation', Envelope.toFile(granted.wire.delegation)),
-  ])
-  await expect(page.getByText('Revocation is unchecked')).toBeVisible()
-  await expect(timeline(page)).toHaveText([/claimedUnchecked/, /^Granted/])
 })

@@ -1,7 +1,7 @@
 import { test as base, expect } from '@playwright/test'
 import { type Address, parseEther } from 'viem'
 import { readStackFile, type StackFile } from '../cli/stack/stack-file.ts'
-import { attachChain } from '../test/chain.ts'
+import { attachChain, person } from '../test/chain.ts'
 import { startTestNode, type TestNode, type TestNodeOptions } from '../test/node.ts'
 import { installWallet, type TestWallet } from './wallet.ts'
 
@@ -22,7 +22,9 @@ interface Fixtures {
 async function openStack(): Promise<Stack> {
   const file = await readStackFile(process.env.FAREBOX_E2E_DATA ?? '')
   if (!file) throw new Error(`No stack is up in ${process.env.FAREBOX_E2E_DATA}.`)
-  const chain = await attachChain(file)
+  const sender = person()
+  const chain = await attachChain(file, sender)
+  await chain.test.setBalance({ address: sender.address, value: parseEther('100') })
   return {
     ...chain,
     file,

@@ -90,6 +90,18 @@ test('a listing full of markup, script URLs and megabytes of text is shown as bo
     await page.getByRole('button', { name: 'Call for free' }).click()
     await expect(page.getByRole('region', { name: 'The answer' })).toContainText('The first 200,000 of')
     await expectHarmless(page)
+
+    await page.getByLabel('Search its 902 tools').fill('TOOL_89')
+    await page.keyboard.press('Enter')
+    await expect(page.getByLabel('Tool', { exact: true }).getByRole('option')).toHaveCount(11)
+
+    await page.goto(`/delegations/new?service=${id}`)
+    await page.getByText('Choose none').click()
+    await page.getByLabel('Find a tool').fill('tool_899')
+    await page.getByText('Choose all').click()
+    await expect(page.getByRole('list', { name: 'What the agent may do' })).toContainText(
+      'Call “tool_899” on',
+    )
     expect(dialogs).toEqual([])
   } finally {
     await seller.stop()

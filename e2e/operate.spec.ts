@@ -12,7 +12,8 @@ import { walletFunder } from '../sdk/client/wallet-funder.ts'
 import * as Amount from '../sdk/protocol/Amount.ts'
 import { portable } from '../sdk/protocol/Crypto.ts'
 import { person } from '../test/chain.ts'
-import { approve, enterAmount, figure, signIn } from './actions.ts'
+import { libraryKey, startLibrary } from '../test/upstreams/library.ts'
+import { alert, approve, button, enterAmount, figure, signIn } from './actions.ts'
 import { expect, type Stack, test } from './fixtures.ts'
 import { expectUsable } from './page-checks.ts'
 
@@ -125,6 +126,47 @@ test('a remote MCP server is hosted, repriced and deleted, and what it served is
   await expect(page.getByText('Deleted', { exact: true })).toBeVisible()
   await expect(figure(page, 'Net')).toHaveText('$0.95')
   expect(await Token.balance(stack, wallet.address)).toBe(90_950_000n)
+})
+
+test('a REST API that was left half-listed is finished, and sells once its key is replaced', async ({
+  page,
+  stack,
+  wallet,
+}) => {
+  const library = await startLibrary()
+  try {
+    await stack.fund(wallet.address)
+    await page.goto('/operate/new')
+    await signIn(page)
+    await page.getByRole('tab', { name: 'REST API' }).click()
+    await page.getByLabel('OpenAPI document URL').fill(`${library.url}/openapi.yaml`)
+    await page.getByLabel('Key, if it needs one').fill('an old key')
+    await button(page, 'Read its tools').click()
+    await expect(page.getByText(/A trial call of .* failed/)).toBeVisible()
+    await button(page, 'Review').click()
+    wallet.declining = true
+    await button(page, 'Go live').click()
+    await expect(alert(page)).toContainText('You declined in your wallet')
+    await button(page, 'Cancel').click()
+
+    wallet.declining = false
+    await button(page, 'Finish listing').click()
+    await approve(page, 'Go live')
+    const [{ id }] = await Services.ofOperator(stack, wallet.address)
+    const buyer = await stranger(stack)
+    const getBook = () => buyer.call(id, 'getBook', { id: 'dune' })
+    await expect(getBook()).rejects.toThrow()
+
+    await button(page, 'Replace key').click()
+    await page.getByLabel('New key').fill(` ${libraryKey} `)
+    await button(page, 'Replace').click()
+    await expect(async () => expect(await getBook()).toMatchObject({ cost: 1000n })).toPass({
+      intervals: [500],
+    })
+    await buyer.close()
+  } finally {
+    await library.stop()
+  }
 })
 
 test('an operator with a node of its own connects it, refuels it, and is told why it gets no hosted one', async ({

@@ -1,27 +1,29 @@
-import { AxeBuilder } from '@axe-core/playwright'
+import { readFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
 import { expect, type Page } from '@playwright/test'
+import type * as Axe from 'axe-core'
+
+declare const axe: typeof Axe
+
+const source = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8')
+
+/** Runs in the page. */
+async function seriousFaults(runOnly?: string[]): Promise<string[]> {
+  const { violations } = await axe.run({ resultTypes: ['violations'], ...(runOnly && { runOnly }) })
+  return violations
+    .filter(({ impact }) => impact === 'serious' || impact === 'critical')
+    .flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`))
+}
 
 /** The page as it stands has nothing serious for axe, in light or dark, and fits a phone. */
 export async function expectUsable(page: Page): Promise<void> {
-  const light = await new AxeBuilder({ page })
-    .setLegacyMode()
-    .options({ resultTypes: ['violations'] })
-    .analyze()
+  if (await page.evaluate(() => typeof axe === 'undefined')) await page.evaluate(source)
+  const light = await page.evaluate(seriousFaults, undefined)
   await page.emulateMedia({ colorScheme: 'dark' })
   // Only colours differ between the themes.
-  const dark = await new AxeBuilder({ page })
-    .setLegacyMode()
-    .withRules(['color-contrast', 'link-in-text-block'])
-    .analyze()
+  const dark = await page.evaluate(seriousFaults, ['color-contrast', 'link-in-text-block'])
   await page.emulateMedia({ colorScheme: 'light' })
-  const serious = [...light.violations, ...dark.violations].filter(
-    ({ impact }) => impact === 'serious' || impact === 'critical',
-  )
-  expect(
-    serious.flatMap(({ id, nodes }) =>
-      nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`),
-    ),
-  ).toEqual([])
+  expect([...light, ...dark]).toEqual([])
   await expectFitsPhone(page)
 }
 

@@ -48,13 +48,20 @@ test('a delegator stakes, earns a tenth of a settlement, claims, unbonds and wit
   expect(await Token.balance(stack, wallet.address)).toBe(101_000_000n)
 })
 
-test("a dead node's deposit is shown as locked, and is reclaimed once it expires", async ({
+test("a dead node's deposit is shown as locked, and once it expires is reclaimed by its buyer or refunded by its seller", async ({
   page,
   stack,
   wallet,
 }) => {
   await stack.fund(wallet.address)
   const service = await stack.service({ owner: await stack.buyer(), hotKey: person() })
+  const [other, owner] = [await stack.buyer({ usdc: 2_000_000n }), person(wallet.key)]
+  await stack.session({
+    buyer: other,
+    service: await stack.service({ owner, hotKey: person() }),
+    deposit: 2_000_000n,
+  })
+  const held = await Token.balance(stack, wallet.address)
   await stack.session({ buyer: person(wallet.key), service, deposit: 3_000_000n })
   await page.goto('/budgets')
   await signIn(page)
@@ -68,5 +75,11 @@ test("a dead node's deposit is shown as locked, and is reclaimed once it expires
   await page.getByRole('button', { name: 'Reclaim' }).click()
   await approve(page, 'Reclaim')
   await expect(page.getByText('No deposit is locked')).toBeVisible()
-  expect(await Token.balance(stack, wallet.address)).toBe(100_000_000n)
+  expect(await Token.balance(stack, wallet.address)).toBe(held)
+
+  await page.getByRole('link', { name: 'Operate' }).click()
+  await page.getByRole('button', { name: 'Refund' }).click()
+  await approve(page, 'Refund')
+  await expect(page.getByText('No session is open')).toBeVisible()
+  expect(await Token.balance(stack, other.address)).toBe(2_000_000n)
 })

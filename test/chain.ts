@@ -44,8 +44,8 @@ export async function startChain() {
   return { ...chain, stop: anvil.stop }
 }
 
-/** The same conveniences on a local chain that is already up. */
-export async function attachChain(deployment: Deployment) {
+/** The same conveniences on a chain that is up. Processes that share one each need a `sender`, or their nonces clash. */
+export async function attachChain(deployment: Deployment, sender?: Person) {
   const chain = Chain.connect(deployment)
   const test = createTestClient({ mode: 'anvil', transport: http(deployment.rpc) })
   const [deployer, operator, hotKey] = [role('deployer'), role('operator'), role('hotKey')]
@@ -57,7 +57,7 @@ export async function attachChain(deployment: Deployment) {
   }
 
   async function mint(address: Address, usdc: bigint) {
-    await Chain.send(chain, deployer, Token.mintCall(chain, address, usdc))
+    await Chain.send(chain, sender ?? deployer, Token.mintCall(chain, address, usdc))
   }
 
   /** A new person with $1,000 and gas, unless told otherwise. */
@@ -100,7 +100,7 @@ export async function attachChain(deployment: Deployment) {
       const { buyer, service, ...terms } = options
       const { id: serviceId, pricePerCall: maxPrice } = service
       const order = await Sessions.order(chain, { serviceId, maxPrice, deposit: maxPrice * 100n, ...terms })
-      await Chain.send(chain, deployer, await Sessions.gaslessOpenCall(chain, buyer, order))
+      await Chain.send(chain, sender ?? deployer, await Sessions.gaslessOpenCall(chain, buyer, order))
       return (await Sessions.find(chain, buyer.address, order)) as Session
     },
 
@@ -120,7 +120,11 @@ export async function attachChain(deployment: Deployment) {
     async budget(options: Partial<Budgets.Grant> & { owner?: Person; key?: Person } = {}) {
       const { owner = await buyer(), key = person(), ...limits } = options
       const grant = { budget: 10_000_000n, ...limits }
-      await Chain.send(chain, deployer, await Accounts.fundAndGrantCall(chain, owner, key.address, grant))
+      await Chain.send(
+        chain,
+        sender ?? deployer,
+        await Accounts.fundAndGrantCall(chain, owner, key.address, grant),
+      )
       return { owner, key, account: await Budgets.accountOf(chain, owner.address) }
     },
 
