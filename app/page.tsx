@@ -49,8 +49,11 @@ export default async function CataloguePage(props: {
           ) : (
             <div className="panel">
               {overview.services === 0 ? (
-                <Empty title="Nothing is on sale yet">
-                  Put an MCP server or a REST API on sale with <code>farebox sell</code>.
+                <Empty
+                  title="Nothing is on sale yet"
+                  action={<ButtonLink href="/operate">Sell a tool</ButtonLink>}
+                >
+                  Any MCP server or REST API can be listed here.
                 </Empty>
               ) : (
                 <Empty

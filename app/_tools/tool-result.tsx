@@ -1,32 +1,21 @@
+import { Download } from 'lucide-react'
 import type { ReactNode } from 'react'
 import type * as Wire from '../../sdk/protocol/Wire.ts'
+import { Button } from '../_ui/button.tsx'
+import { download } from '../_ui/download.ts'
 import { count } from '../_ui/figures.ts'
-import { Snippet } from '../_ui/snippet.tsx'
+import { JsonSnippet, longestShown, Snippet } from '../_ui/snippet.tsx'
 
-const longest = 200_000
 const mostParts = 20
 
-export function JsonSnippet({ label, value }: { label: string; value: unknown }): ReactNode {
-  return <Text label={label} text={JSON.stringify(value, null, 2)} />
-}
-
-function Text({ label, text }: { label: string; text: string }): ReactNode {
-  return (
-    <>
-      <Snippet label={label} wrap>
-        {text.slice(0, longest)}
+function Part({ part, longest }: { part: Wire.ToolResult['content'][number]; longest: number }): ReactNode {
+  if (part.type === 'text') {
+    return (
+      <Snippet wrap label="the result" longest={longest}>
+        {part.text ?? ''}
       </Snippet>
-      {text.length > longest && (
-        <p className="text-muted text-xs">
-          The first {count(longest)} of {count(text.length)} characters.
-        </p>
-      )}
-    </>
-  )
-}
-
-function Part({ part }: { part: Wire.ToolResult['content'][number] }): ReactNode {
-  if (part.type === 'text') return <Text label="the result" text={part.text ?? ''} />
+    )
+  }
   if (part.type === 'image' && /^image\/(png|jpeg|gif|webp)$/.test(String(part.mimeType))) {
     return (
       <img
@@ -36,20 +25,26 @@ function Part({ part }: { part: Wire.ToolResult['content'][number] }): ReactNode
       />
     )
   }
-  return <JsonSnippet label="the result" value={part} />
+  return <JsonSnippet label="the result" value={part} longest={longest} />
 }
 
 /** A seller's result. Its text is shown as text, whatever it looks like. */
 export function ToolResult({ result }: { result: Wire.ToolResult }): ReactNode {
   const { content, structuredContent } = result
+  const parts = content.slice(0, mostParts)
+  // The first part is usually the answer, so only those after it share their room.
+  const roomOf = (index: number): number => Math.ceil(longestShown / (index === 0 ? 1 : parts.length - 1))
   return (
     <div className="flex flex-col gap-2">
-      {content.slice(0, mostParts).map((part, index) => (
-        <Part key={index} part={part} />
+      {parts.map((part, index) => (
+        <Part key={index} part={part} longest={roomOf(index)} />
       ))}
       {content.length > mostParts && (
-        <p className="text-muted text-xs">
+        <p className="flex items-center gap-2 text-muted text-xs">
           The first {mostParts} of {count(content.length)} parts.
+          <Button small onClick={() => download('result.json', 'application/json', JSON.stringify(result))}>
+            <Download /> Download all
+          </Button>
         </p>
       )}
       {content.length === 0 && <JsonSnippet label="the result" value={structuredContent ?? result} />}

@@ -19,6 +19,9 @@ interface Control {
 export const controlClass =
   'w-full rounded-lg border border-edge bg-surface px-3 text-base shadow-xs placeholder:text-muted focus-visible:outline-offset-0 disabled:opacity-55 aria-invalid:border-bad sm:text-sm'
 
+/** For a field that takes a URL, an address or a name, which a phone must not correct. */
+export const verbatim = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false }
+
 /** Ties a label, a hint and an error to the control that `children` draws. */
 export function Field({
   label,

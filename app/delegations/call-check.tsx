@@ -5,7 +5,7 @@ import * as McpScope from '../../sdk/protocol/McpScope.ts'
 import { printable } from '../../sdk/protocol/Refusal.ts'
 import * as Scope from '../../sdk/protocol/Scope.ts'
 import { Card } from '../_ui/card.tsx'
-import { TextField } from '../_ui/field.tsx'
+import { TextField, verbatim } from '../_ui/field.tsx'
 import { plural } from '../_ui/figures.ts'
 import { Notice } from '../_ui/notice.tsx'
 import { serversOf } from './delivery.ts'
@@ -41,7 +41,7 @@ export function CallCheck({ scopes }: Props): ReactNode {
   const [typed, setServer] = useState<string>()
   const [tool, setTool] = useState('')
   const server = typed ?? serversOf(scopes)[0] ?? ''
-  const plain = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false, maxLength: 4096 }
+  const plain = { ...verbatim, maxLength: 4096 }
   return (
     <Card title="Would this call be allowed?" description="Nothing is sent.">
       <div className="flex flex-col gap-3">

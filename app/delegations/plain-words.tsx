@@ -24,15 +24,21 @@ export function PlainWords({
   return (
     <div className="flex flex-col gap-3">
       <ul aria-label="What the agent may do" className="flex flex-col gap-2.5">
-        {permissions(scopes).map(({ what, server, where, limit }) => {
+        {permissions(scopes).map(({ what, named, server, where, limit }) => {
           const place = where ?? services.find(({ endpoint }) => endpoint === server)?.name
           return (
-            <Allowed key={[what, server, where, limit].join()}>
+            <Allowed key={[what, named, server, where, limit].join()}>
               {what}
               {place && ` on ${place}`}
               {limit && `, ${limit}`}
               {server !== undefined && (
                 <span className="block font-mono text-muted text-xs leading-5">{printable(server)}</span>
+              )}
+              {named && (
+                <details className="text-[13px] text-muted">
+                  <summary className="w-fit">Their names</summary>
+                  {named}
+                </details>
               )}
             </Allowed>
           )
@@ -52,7 +58,7 @@ export function Allowed({ children }: { children: ReactNode }): ReactNode {
   return (
     <li className="flex gap-2.5">
       <Check className="mt-0.5 size-4 shrink-0 text-good" />
-      <span className="wrap-anywhere min-w-0">{children}</span>
+      <div className="wrap-anywhere min-w-0">{children}</div>
     </li>
   )
 }

@@ -2,7 +2,7 @@
 
 import { type ReactNode, useState } from 'react'
 import { parseRelayUrls } from '../../sdk/relays/urls.ts'
-import { TextField } from '../_ui/field.tsx'
+import { TextField, verbatim } from '../_ui/field.tsx'
 import { read } from './reading.ts'
 
 const mostRelays = 20
@@ -24,9 +24,7 @@ export function useRelays(
       hint={hint}
       error={problem}
       placeholder="wss://relay.example"
-      autoComplete="off"
-      autoCapitalize="off"
-      spellCheck={false}
+      {...verbatim}
       maxLength={4000}
       value={text}
       onChange={(event) => setText(event.target.value)}

@@ -21,6 +21,13 @@ test('tools share a line only when their server and limit are the same', () => {
   ])
 })
 
+test('many tools are counted, and every one is still named', () => {
+  const scopes = parse(...Array.from({ length: 13 }, (_, n) => `mcp:invoke(server="${server}",tool=t${n})`))
+  expect(permissions(scopes)).toEqual([
+    { what: 'Call 13 tools', server, named: expect.stringMatching(/^“t0”, .*“t12”$/) },
+  ])
+})
+
 test('exceptions, other scopes and hidden characters are spelled out', () => {
   const scopes = parse('mcp:invoke(server!=x,tool!="a\u202eb",max_invocations<2)', 'ln:send(max_sats<=5)')
   expect(permissions(scopes)).toEqual([

@@ -3,11 +3,14 @@ import { printable } from '../../sdk/protocol/Refusal.ts'
 import * as Scope from '../../sdk/protocol/Scope.ts'
 import { plural } from '../_ui/figures.ts'
 
+const mostInLine = 12
 const longLife = 31 * 86_400_000
 
 /** Scopes that differ only in their tool, as one line. */
 interface Permission {
   what: string
+  /** The tools, when there are too many to read before the server's name. */
+  named?: string
   /** The server's URL, when there is just one. */
   server?: string
   /** Which servers, when there is not just one. */
@@ -47,8 +50,10 @@ export function permissions(scopes: readonly Scope.Scope[]): Permission[] {
     if (!isMcp(scope)) return { what: `Use ${printable(Scope.format(scope))} wherever that is honoured` }
     const [server, limit] = [only(scope, 'server'), Math.max(0, McpScope.limitOf(scope))]
     const unit = `${tools.length > 1 ? ' each' : ''}${server === undefined ? ' at each server' : ''}`
+    const [names, isLong] = [inWords.format(tools), tools.length > mostInLine]
     return {
-      what: `Call ${inWords.format(tools) || anyBut(scope, 'tool')}`,
+      what: `Call ${isLong ? plural(tools.length, 'tool') : names || anyBut(scope, 'tool')}`,
+      named: isLong ? names : undefined,
       server,
       where: server === undefined ? anyBut(scope, 'server') : undefined,
       limit: limit === Infinity ? undefined : `at most ${plural(limit, 'time')}${unit}`,

@@ -6,6 +6,7 @@ import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Activity } from '../../server/hosting/dashboard/activity.ts'
 import type { Overview } from '../../server/hosting/dashboard/overview.ts'
 import { Settlements } from '../_catalogue/settlements.tsx'
+import { useSite } from '../_shell/site.tsx'
 import { useTRPC } from '../_trpc/browser.tsx'
 import { Button, ButtonLink } from '../_ui/button.tsx'
 import { Card } from '../_ui/card.tsx'
@@ -22,8 +23,10 @@ import { Nodes } from './nodes.tsx'
 import { ServiceList } from './services.tsx'
 import { OpenSessions } from './sessions.tsx'
 import { Standing } from './standing.tsx'
+import { WhereFrom } from './where-from.tsx'
 
 function FirstSteps({ overview }: { overview: Overview }): ReactNode {
+  const { local } = useSite()
   return (
     <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
       {overview.hostUrl && (
@@ -36,10 +39,13 @@ function FirstSteps({ overview }: { overview: Overview }): ReactNode {
         </Card>
       )}
       <Card title="On your own machine" description="Any MCP server or REST API. Your keys stay with you.">
-        <Snippet label="the command" wrap>
-          farebox sell -- npx -y @modelcontextprotocol/server-memory
-        </Snippet>
-        <p className="mt-3 text-muted">Once it is listed, sign in with its wallet to see it here.</p>
+        <div className="flex flex-col gap-3">
+          <Snippet label="the command" wrap>
+            {`farebox sell --market ${location.origin}${local ? '' : ' --endpoint https://tools.example.com'} --price 0.002 -- node my-server.js`}
+          </Snippet>
+          <WhereFrom />
+          <p className="text-muted">Once it is listed, sign in with its wallet to see it here.</p>
+        </div>
       </Card>
     </div>
   )

@@ -5,6 +5,7 @@ import * as Operators from '../../sdk/chain/Operators.ts'
 import * as Services from '../../sdk/chain/Services.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import * as Stakes from '../../sdk/chain/Stakes.ts'
+import { pause } from '../../sdk/client/timing.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import * as Descriptor from '../../sdk/protocol/Descriptor.ts'
 import type { Card } from '../../server/catalogue/card.ts'
@@ -23,7 +24,7 @@ type Listed = Pick<Card, 'id' | 'name' | 'price'>
 export async function until(isSo: () => Promise<boolean>, late: () => Failure): Promise<void> {
   for (const deadline = Date.now() + 120_000; !(await isSo()); ) {
     if (Date.now() > deadline) throw late()
-    await new Promise((resolve) => setTimeout(resolve, 500))
+    await pause(500)
   }
 }
 

@@ -1,6 +1,8 @@
+import { useMutation } from '@tanstack/react-query'
 import { Store } from 'lucide-react'
 import Link from 'next/link'
 import type { ReactNode } from 'react'
+import type { Address } from 'viem'
 import type { OperatorPage } from '../../server/catalogue/operator.ts'
 import type { Overview } from '../../server/hosting/dashboard/overview.ts'
 import type { HostedView } from '../../server/hosting/services.ts'
@@ -20,6 +22,10 @@ import { gasFor } from './costs.ts'
 import { FormButton } from './form-button.tsx'
 
 type Listed = OperatorPage['services'][number]
+
+function perCall(price: bigint): string {
+  return `${priceLabel(price)}${price > 0n ? ' a call' : ''}`
+}
 
 function Row(props: {
   title: ReactNode
@@ -81,7 +87,7 @@ function ListedRow({ service, overview }: { service: Listed; overview: Overview 
         </>
       }
       details={[
-        `${priceLabel(service.price)}${service.price > 0n ? ' a call' : ''}`,
+        perCall(service.price),
         <Rating key="rating" service={service} />,
         plural(service.calls, 'paid call'),
         service.listed && service.uptime !== null && `${percent(service.uptime)} up`,
@@ -149,14 +155,13 @@ function ListedRow({ service, overview }: { service: Listed; overview: Overview 
 function DraftRow({ service, overview }: { service: HostedView; overview: Overview }): ReactNode {
   const { hosted, operator, minimumStake } = overview
   const transact = usePlans(() => import('./plans.tsx'))
-  async function finish(): Promise<void> {
-    if (!hosted) return
-    const missing = minimumStake - (operator?.stake ?? 0n)
-    const costs = { stake: missing > 0n ? missing : 0n, gas: await gasFor(hosted.hotKey) }
-    await transact(({ publishPlan }) =>
-      publishPlan(service, costs, async () => ({ hotKey: hosted.hotKey, service })),
-    )
-  }
+  const finishing = useMutation({
+    async mutationFn(hotKey: Address) {
+      const missing = minimumStake - (operator?.stake ?? 0n)
+      const costs = { stake: missing > 0n ? missing : 0n, gas: await gasFor(hotKey) }
+      await transact(({ publishPlan }) => publishPlan(service, costs, async () => ({ hotKey, service })))
+    },
+  })
   return (
     <Row
       title={
@@ -164,18 +169,25 @@ function DraftRow({ service, overview }: { service: HostedView; overview: Overvi
           {service.name} <Badge>Not listed yet</Badge>
         </>
       }
-      details={[`${priceLabel(service.price)} a call`, `From ${service.label}`]}
+      details={[perCall(service.price), `From ${service.label}`]}
       actions={
         <>
           {hosted?.goal === 'serving' && (
-            <Button small variant="primary" onClick={finish}>
+            <Button
+              small
+              variant="primary"
+              busy={finishing.isPending}
+              onClick={() => finishing.mutate(hosted.hotKey)}
+            >
               Finish listing
             </Button>
           )}
           <DeleteButton overview={overview} service={service} isActive={false} />
         </>
       }
-    />
+    >
+      {finishing.error && <Notice tone="bad">{finishing.error.message}</Notice>}
+    </Row>
   )
 }
 

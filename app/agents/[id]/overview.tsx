@@ -4,9 +4,9 @@ import { useMutation, useQuery } from '@tanstack/react-query'
 import { useRouter } from 'next/navigation'
 import type { ReactNode } from 'react'
 import type { AgentView } from '../../../server/agents/agent-view.ts'
-import { toFile } from '../../../server/agents/spec.ts'
 import { rpc, useTRPC } from '../../_trpc/browser.tsx'
-import { Button, ButtonLink, buttonClass } from '../../_ui/button.tsx'
+import { Button, ButtonLink } from '../../_ui/button.tsx'
+import { download } from '../../_ui/download.ts'
 import { plural } from '../../_ui/figures.ts'
 import { Notice } from '../../_ui/notice.tsx'
 import { Screen } from '../../_ui/screen.tsx'
@@ -32,6 +32,11 @@ export function Overview({ initial, origin }: { initial: AgentView; origin: stri
   const { spec, budget } = agent
   const props = { agent, refresh: refetch }
 
+  async function save(): Promise<void> {
+    const { toFile } = await import('../../../server/agents/spec.ts')
+    download(`${spec.name}.agent.json`, 'application/json', toFile(spec))
+  }
+
   async function remove(): Promise<void> {
     await rpc.agents.delete.mutate({ id })
     router.replace('/agents')
@@ -53,13 +58,9 @@ export function Overview({ initial, origin }: { initial: AgentView; origin: stri
           <Button small busy={duplicate.isPending} onClick={() => duplicate.mutate({ id })}>
             Duplicate
           </Button>
-          <a
-            className={buttonClass({ small: true })}
-            download={`${spec.name}.agent.json`}
-            href={`data:application/json,${encodeURIComponent(toFile(spec))}`}
-          >
+          <Button small onClick={save}>
             Export
-          </a>
+          </Button>
           <ConfirmButton
             small
             title="Delete this agent?"

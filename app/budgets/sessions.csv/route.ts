@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream'
-import { sessionsCsv } from '../../../server/budgets/history.ts'
+import { sessionsCsv } from '../../../server/budgets/sessions-csv.ts'
 import { requestContext } from '../../_trpc/server.ts'
 
 export async function GET(): Promise<Response> {

@@ -72,9 +72,10 @@ export function Composer({ prefill, parent: given }: { prefill: Prefill; parent?
     ...new Set([...targets.scopes(parseLimit(limitText)), ...parseScopeLines(lines)]),
   ])
   const scopes = texts.value?.map((text) => Scope.parse(text)) ?? []
+  const servers = serversOf(scopes)
   const services = [...targets.services, ...(parent?.services ?? [])].filter(
     ({ id, endpoint }, index, all) =>
-      all.findIndex((each) => each.id === id) === index && serversOf(scopes).includes(endpoint),
+      all.findIndex((each) => each.id === id) === index && servers.includes(endpoint),
   )
   const extent = scopes.length > 0 && expiresAt.value !== undefined && { scopes, expiresAt: expiresAt.value }
 

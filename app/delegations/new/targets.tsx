@@ -7,9 +7,10 @@ import type { ServicePage } from '../../../server/catalogue/service.ts'
 import type { Notes } from '../../../server/delegations/notes.ts'
 import { ServicePicker } from '../../_catalogue/service-picker.tsx'
 import { priceLabel } from '../../_catalogue/standing.tsx'
+import { ToolChecklist } from '../../_tools/tool-checklist.tsx'
 import { useTRPC } from '../../_trpc/browser.tsx'
 import { Button } from '../../_ui/button.tsx'
-import { Checkbox, TextField } from '../../_ui/field.tsx'
+import { Checkbox, TextField, verbatim } from '../../_ui/field.tsx'
 import { Loaded } from '../../_ui/loaded.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { read } from '../reading.ts'
@@ -28,30 +29,23 @@ function ServiceTools(props: {
   onChange(chosen: Chosen): void
 }): ReactNode {
   const { service, chosen, onChange } = props
+  const all = nameable(service)
   return (
     <fieldset className="min-w-0 rounded-lg border p-3">
       <legend className="wrap-anywhere px-1 font-medium text-[13px]">
         {service.name} <span className="font-normal text-muted">· {priceLabel(service.price)}</span>
       </legend>
-      <div className="mb-2 flex max-h-44 flex-wrap gap-x-5 gap-y-2 overflow-y-auto p-1 empty:hidden">
-        {nameable(service).map((name) => (
-          <Checkbox
-            key={name}
-            label={<code className="wrap-anywhere text-[13px]">{name}</code>}
-            disabled={chosen === 'every'}
-            checked={chosen === 'every' || chosen.includes(name)}
-            onChange={({ target }) =>
-              chosen !== 'every' &&
-              onChange(target.checked ? [...chosen, name] : chosen.filter((each) => each !== name))
-            }
-          />
-        ))}
-      </div>
-      <div className="px-1 text-[13px] text-muted">
+      <ToolChecklist
+        tools={all.map((name) => ({ name }))}
+        chosen={chosen === 'every' ? all : chosen}
+        disabled={chosen === 'every'}
+        onChange={onChange}
+      />
+      <div className="mt-2 px-1 text-[13px] text-muted">
         <Checkbox
           label="Every tool, including any that the seller adds"
           checked={chosen === 'every'}
-          onChange={({ target }) => onChange(target.checked ? 'every' : nameable(service))}
+          onChange={({ target }) => onChange(target.checked ? 'every' : all)}
         />
       </div>
     </fieldset>
@@ -60,7 +54,7 @@ function ServiceTools(props: {
 
 function TypedServer(props: { row: Typed; onChange(row: Typed | undefined): void }): ReactNode {
   const { row, onChange } = props
-  const plain = { autoComplete: 'off', autoCapitalize: 'off', spellCheck: false, maxLength: 4000 }
+  const plain = { ...verbatim, maxLength: 4000 }
   return (
     <div className="flex items-start gap-1 rounded-lg border p-3 pr-1.5">
       <div className="grid min-w-0 flex-1 grid-cols-1 gap-3 sm:grid-cols-[3fr_2fr]">

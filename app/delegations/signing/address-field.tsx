@@ -3,7 +3,7 @@
 import { type ReactNode, useState } from 'react'
 import * as BitcoinAddress from '../../../sdk/protocol/BitcoinAddress.ts'
 import { Button } from '../../_ui/button.tsx'
-import { TextField } from '../../_ui/field.tsx'
+import { TextField, verbatim } from '../../_ui/field.tsx'
 import { shorten } from '../../_ui/hash.tsx'
 import { read } from '../reading.ts'
 import { WalletButtons } from './wallet-buttons.tsx'
@@ -25,9 +25,7 @@ export function AddressField({ label, hint, value, onChange }: Props): ReactNode
       hint={hint}
       error={value.trim() && !isTyping ? read(() => BitcoinAddress.parse(value)).problem : undefined}
       placeholder="bc1…"
-      autoComplete="off"
-      autoCapitalize="off"
-      spellCheck={false}
+      {...verbatim}
       className="font-mono"
       value={value}
       onChange={(event) => onChange(event.target.value)}

@@ -1,18 +1,14 @@
 'use client'
 
 import { useMutation, useQuery } from '@tanstack/react-query'
-import { strToU8, zipSync } from 'fflate'
 import { Download } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useRef, useState } from 'react'
 import type { Hex } from 'viem'
-import { generatePrivateKey, privateKeyToAccount } from 'viem/accounts'
-import type { Deployment } from '../../../sdk/protocol/Deployment.ts'
 import type { OwnConfig } from '../../../server/hosting/host/own-config.ts'
 import { useSite } from '../../_shell/site.tsx'
 import { rpc, useTRPC } from '../../_trpc/browser.tsx'
 import { Button, ButtonLink } from '../../_ui/button.tsx'
 import { Card } from '../../_ui/card.tsx'
-import { download } from '../../_ui/download.ts'
 import { Facts } from '../../_ui/facts.tsx'
 import { TextField } from '../../_ui/field.tsx'
 import { Loaded } from '../../_ui/loaded.tsx'
@@ -20,19 +16,7 @@ import { Notice } from '../../_ui/notice.tsx'
 import { Snippet } from '../../_ui/snippet.tsx'
 import { usePlans } from '../../_wallet/transaction.tsx'
 import { gasFor } from '../costs.ts'
-
-/** A zip entry that Unix unpacks as a file which only its owner can read. */
-const ownerOnly = { os: 3, attrs: (0o100600 << 16) >>> 0 }
-
-function downloadFiles({ config }: OwnConfig, deployment: Deployment, hotKey: Hex): void {
-  const json = (value: object): Uint8Array => strToU8(`${JSON.stringify(value, null, 2)}\n`)
-  const zip = zipSync({
-    'farebox-node.json': json(config),
-    'deployment.json': json(deployment),
-    'farebox-node/hot-key': [strToU8(`${hotKey}\n`), ownerOnly],
-  })
-  download('farebox-node.zip', 'application/zip', zip as BlobPart)
-}
+import { WhereFrom } from '../where-from.tsx'
 
 function urlProblem(text: string, isLocal: boolean): string | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined
@@ -44,23 +28,24 @@ function urlProblem(text: string, isLocal: boolean): string | undefined {
 
 function Stages({ own }: { own: OwnConfig }): ReactNode {
   const [{ deployment, local }, transact] = [useSite(), usePlans(() => import('./plan.tsx'))]
-  const [hotKey] = useState(generatePrivateKey)
+  const hotKey = useRef<Hex>(undefined)
   const [isSaved, setSaved] = useState(false)
   const [text, setText] = useState(local ? 'http://127.0.0.1:8600' : '')
   const problem = urlProblem(text.trim(), local)
   const moving = useMutation({
-    async mutationFn() {
+    async mutationFn(key: Hex) {
       const [node, gas] = await Promise.all([rpc.hosting.node.query(), gasFor(undefined)])
       const url = new URL(text.trim()).href.replace(/\/+$/, '')
-      return transact(({ movePlan }) => movePlan(node?.services ?? [], url, privateKeyToAccount(hotKey), gas))
+      return transact(({ movePlan }) => movePlan(node?.services ?? [], url, key, gas))
     },
   })
   const isMoved = moving.data === 'done'
 
-  function save(): void {
+  async function save(): Promise<void> {
+    const { downloadFiles } = await import('./files.ts')
     const { protocol, port } = new URL(text.trim())
     const listens = protocol === 'http:' && port ? { port: Number(port) } : {}
-    downloadFiles({ ...own, config: { ...own.config, ...listens } }, deployment, hotKey)
+    hotKey.current = downloadFiles({ ...own.config, ...listens }, deployment, hotKey.current)
     setSaved(true)
   }
 
@@ -102,7 +87,7 @@ function Stages({ own }: { own: OwnConfig }): ReactNode {
               className="self-start"
               disabled={!isSaved}
               busy={moving.isPending}
-              onClick={() => moving.mutate()}
+              onClick={() => hotKey.current && moving.mutate(hotKey.current)}
             >
               Review the move
             </Button>
@@ -122,6 +107,7 @@ function Stages({ own }: { own: OwnConfig }): ReactNode {
           <Snippet label="the commands" wrap>
             {'unzip farebox-node.zip\nfarebox node --config farebox-node.json'}
           </Snippet>
+          <WhereFrom />
           <ButtonLink href="/operate" className="self-start">
             Back to your dashboard
           </ButtonLink>

@@ -1,4 +1,5 @@
-import type { LocalAccount } from 'viem'
+import type { Hex } from 'viem'
+import { privateKeyToAccount } from 'viem/accounts'
 import * as Chain from '../../../sdk/chain/Chain.ts'
 import * as Operators from '../../../sdk/chain/Operators.ts'
 import type { HostedView } from '../../../server/hosting/services.ts'
@@ -27,7 +28,8 @@ async function stopAndSettle(): Promise<void> {
   await until(isSettled, late)
 }
 
-export function movePlan(services: HostedView[], url: string, hotKey: LocalAccount, gas: bigint): Plan {
+export function movePlan(services: HostedView[], url: string, key: Hex, gas: bigint): Plan {
+  const hotKey = privateKeyToAccount(key)
   const rotate: Step['run'] = async ({ chain, wallet, signer }) => {
     if (await Operators.ofHotKey(chain, hotKey.address)) return
     // Asked again, as a retry starts here and the node may have been started in between.

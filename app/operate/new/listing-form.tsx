@@ -3,11 +3,12 @@ import { useRouter } from 'next/navigation'
 import { type ReactNode, useState } from 'react'
 import * as Amount from '../../../sdk/protocol/Amount.ts'
 import { categoryLabel } from '../../_catalogue/standing.tsx'
+import { ToolChecklist } from '../../_tools/tool-checklist.tsx'
 import { type Outputs, rpc } from '../../_trpc/browser.tsx'
 import { AmountField, useAmount } from '../../_ui/amount-field.tsx'
 import { Button } from '../../_ui/button.tsx'
 import { Card } from '../../_ui/card.tsx'
-import { Checkbox, TextField } from '../../_ui/field.tsx'
+import { TextField } from '../../_ui/field.tsx'
 import { count } from '../../_ui/figures.ts'
 import { Notice } from '../../_ui/notice.tsx'
 import { usePlans } from '../../_wallet/transaction.tsx'
@@ -46,8 +47,7 @@ export function ListingForm({
 }): ReactNode {
   const [router, transact] = [useRouter(), usePlans(() => import('../plans.tsx'))]
   const most = offer.quotas.toolsPerService
-  const all = choice.tools.map(({ name }) => name)
-  const [tools, setTools] = useState(all.slice(0, most))
+  const [tools, setTools] = useState(choice.tools.slice(0, most).map(({ name }) => name))
   const price = useAmount(Amount.toDecimal(choice.price))
   const toolsProblem =
     tools.length === 0 ? 'Choose at least one tool.' : tools.length > most && `Choose at most ${most} tools.`
@@ -88,38 +88,21 @@ export function ListingForm({
         }}
       >
         <Findings choice={choice} />
-        <fieldset className="min-w-0">
-          <legend className="mb-1.5 font-medium text-[13px]">
-            Tools ({count(tools.length)} of {count(all.length)})
-            {all.length > 8 && (
-              <button
-                type="button"
-                className="link ml-3"
-                onClick={() => setTools(tools.length > 0 ? [] : all.slice(0, most))}
-              >
-                {tools.length > 0 ? 'Choose none' : 'Choose all'}
-              </button>
-            )}
+        <fieldset className="min-w-0 rounded-lg border p-3">
+          <legend className="px-1 font-medium text-[13px]">
+            Tools ({count(tools.length)} of {count(choice.tools.length)})
           </legend>
-          <div className="wrap-anywhere flex max-h-72 flex-col gap-2.5 overflow-y-auto rounded-lg border p-3">
-            {choice.tools.map(({ name, description }) => (
-              <Checkbox
-                key={name}
-                label={<span className="font-mono text-[13px]">{name}</span>}
-                hint={description}
-                disabled={choice.source.kind === 'pack'}
-                checked={tools.includes(name)}
-                onChange={({ target }) =>
-                  setTools(target.checked ? [...tools, name] : tools.filter((each) => each !== name))
-                }
-              />
-            ))}
-            {toolsProblem && (
-              <p role="alert" className="order-first text-bad text-xs">
-                {toolsProblem}
-              </p>
-            )}
-          </div>
+          <ToolChecklist
+            tools={choice.tools}
+            chosen={tools}
+            disabled={choice.source.kind === 'pack'}
+            onChange={setTools}
+          />
+          {toolsProblem && (
+            <p role="alert" className="mt-2 text-bad text-xs">
+              {toolsProblem}
+            </p>
+          )}
         </fieldset>
         <div className="grid grid-cols-1 gap-4 sm:grid-cols-3">
           <TextField label="Name" name="name" defaultValue={choice.name} maxLength={60} required />

@@ -35,7 +35,12 @@ export function Snippets({ service, tool }: { service: Service; tool: Wire.Tool 
               , Claude and Cursor find this tool by themselves. So can your shell:
             </Example>
           ),
-          SDK: <Example code={sdk}>The SDK pays from the budget that this machine is connected to.</Example>,
+          SDK: (
+            <Example code={sdk}>
+              The SDK pays from the budget that this machine is connected to. It is on no registry: run{' '}
+              <code>npm pack ./sdk</code> in a checkout of Farebox, and install that file.
+            </Example>
+          ),
           x402: (
             <Example code={x402}>
               Any x402 client can pay by the call, with no session and no gas. Each call waits for its block.

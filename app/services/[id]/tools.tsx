@@ -3,10 +3,10 @@ import type { ReactNode } from 'react'
 import type * as Wire from '../../../sdk/protocol/Wire.ts'
 import { valueLabel } from '../../_tools/field-text.ts'
 import { type Parameter, parametersOf } from '../../_tools/parameters.ts'
-import { JsonSnippet } from '../../_tools/tool-result.tsx'
 import { Badge } from '../../_ui/badge.tsx'
 import { Card } from '../../_ui/card.tsx'
 import { Empty } from '../../_ui/empty.tsx'
+import { JsonSnippet } from '../../_ui/snippet.tsx'
 import { Tabs } from '../../_ui/tabs.tsx'
 
 function Parameters({ parameters }: { parameters: Parameter[] }): ReactNode {

@@ -6,11 +6,11 @@ import { type ReactNode, useState } from 'react'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
 import type { StepView } from '../../../../server/agents/run-view.ts'
 import type { CallData, CallDetail, Offer } from '../../../../server/agents/step-log.ts'
-import { JsonSnippet, ToolResult } from '../../../_tools/tool-result.tsx'
+import { ToolResult } from '../../../_tools/tool-result.tsx'
 import { rpc, useTRPC } from '../../../_trpc/browser.tsx'
 import { Button } from '../../../_ui/button.tsx'
 import { Notice } from '../../../_ui/notice.tsx'
-import { Snippet } from '../../../_ui/snippet.tsx'
+import { JsonSnippet, Snippet } from '../../../_ui/snippet.tsx'
 
 interface Props {
   runId: string

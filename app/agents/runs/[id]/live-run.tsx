@@ -6,7 +6,6 @@ import { useRouter } from 'next/navigation'
 import { type ReactNode, useState } from 'react'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
 import type { RunUpdate } from '../../../../server/agents/run-view.ts'
-import { ToolResult } from '../../../_tools/tool-result.tsx'
 import { type Outputs, useTRPC } from '../../../_trpc/browser.tsx'
 import { Button, ButtonLink } from '../../../_ui/button.tsx'
 import { Card } from '../../../_ui/card.tsx'
@@ -14,6 +13,7 @@ import { milliseconds } from '../../../_ui/figures.ts'
 import { Loaded } from '../../../_ui/loaded.tsx'
 import { Notice } from '../../../_ui/notice.tsx'
 import { Screen } from '../../../_ui/screen.tsx'
+import { Snippet } from '../../../_ui/snippet.tsx'
 import { Stat, Stats } from '../../../_ui/stats.tsx'
 import { Time } from '../../../_ui/time.tsx'
 import { RunBadge, triggers } from '../../run-badge.tsx'
@@ -41,7 +41,9 @@ function Outcome({ run: { outcome, answer = '', spent } }: { run: RunUpdate }): 
   return (
     outcome && (
       <Card title="Answer">
-        <ToolResult result={{ content: [{ type: 'text', text: answer }] }} />
+        <Snippet wrap label="the answer">
+          {answer}
+        </Snippet>
       </Card>
     )
   )

@@ -1,6 +1,6 @@
 import { clsx } from 'clsx'
 import { Ban, Check, Hand, LoaderCircle, LogIn, type LucideIcon, Search, Sparkles, X } from 'lucide-react'
-import type { ReactNode } from 'react'
+import { memo, type ReactNode } from 'react'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
 import type { RunUpdate, StepView } from '../../../../server/agents/run-view.ts'
 import { priceLabel, Rating } from '../../../_catalogue/standing.tsx'
@@ -49,7 +49,8 @@ function Entry({ mark: [Icon, tone, label], title, figures, children }: EntryPro
   )
 }
 
-function StepEntry({ runId, step }: { runId: string; step: StepView }): ReactNode {
+/** An update brings only the steps that changed, and only those are drawn again. */
+const StepEntry = memo(function StepEntry({ runId, step }: { runId: string; step: StepView }): ReactNode {
   const { state, cost, detail } = step
   const took = detail.took !== undefined && (
     <span className="text-muted max-sm:hidden">{milliseconds(detail.took)}</span>
@@ -118,7 +119,7 @@ function StepEntry({ runId, step }: { runId: string; step: StepView }): ReactNod
       <CallBody runId={runId} step={step} detail={detail} />
     </Entry>
   )
-}
+})
 
 const waits: Partial<Record<RunUpdate['state'], string>> = {
   queued: 'Waiting for a worker',

@@ -1,11 +1,12 @@
 import type { ReactNode } from 'react'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
 import type * as Voucher from '../../../../sdk/protocol/Voucher.ts'
-import { JsonSnippet, ToolResult } from '../../../_tools/tool-result.tsx'
+import { ToolResult } from '../../../_tools/tool-result.tsx'
 import { Badge } from '../../../_ui/badge.tsx'
 import { Facts } from '../../../_ui/facts.tsx'
 import { milliseconds } from '../../../_ui/figures.ts'
 import { Hash } from '../../../_ui/hash.tsx'
+import { JsonSnippet } from '../../../_ui/snippet.tsx'
 import { Tabs } from '../../../_ui/tabs.tsx'
 import type { Outcome } from './till.ts'
 
