@@ -1,18 +1,16 @@
 // The stack's node, which sells the seeded services.
 
-import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { runUntilSignal } from '../../node-runtime/index.ts'
 import { createJobPool } from '../../node-runtime/packs/job-pool.ts'
 import * as DevKeys from '../../sdk/chain/DevKeys.ts'
 import * as Deployment from '../../sdk/protocol/Deployment.ts'
+import { readConfigFile } from '../../sdk/system/config-file.ts'
 import { loadSecrets } from './data-folder.ts'
 import { seededServices } from './seeded-services.ts'
 
 const [folder = '', port] = process.argv.slice(2)
-const deployment = Deployment.schema.parse(
-  JSON.parse(await readFile(join(folder, 'deployment.json'), 'utf8')),
-)
+const deployment = await readConfigFile(join(folder, 'deployment.json'), Deployment.schema)
 const pool = createJobPool()
 await runUntilSignal({
   chain: { deployment, hotKey: DevKeys.key(deployment, 'hotKey') },
