@@ -94,18 +94,6 @@ describe('the shell commands', () => {
       /^Session .*\n\d+ +\d+ +settled +2 +\$0.002 +\$0.125 +rated \d+\n$/,
     )
   })
-
-  test('the example agent finds a tool, pays and settles', async () => {
-    const { home, pairing } = await world.paired()
-    expect(await node(home, ['--import', 'tsx', 'examples/agent.ts', 'one two'])).toMatchObject({
-      code: 0,
-      stdout: '2 words, for $0.001\n$4.999 left\n',
-    })
-    expect(await Budgets.get(world.chain, pairing.account, keyOf(pairing))).toMatchObject({
-      spent: 1000n,
-      locked: 0n,
-    })
-  })
 })
 
 describe('the bridge', () => {

@@ -1,5 +1,5 @@
 // An agent that finds a tool, pays for one call and settles up. Run `farebox connect` first, then:
-//   npx tsx examples/agent.ts "four words right here"
+//   node --import tsx examples/agent.ts "four words right here"
 // Outside this repository, import from '@farebox/sdk' and '@farebox/sdk/node'.
 import { Amount } from '../sdk/index.ts'
 import { marketTools, openBuyer } from '../sdk/node.ts'

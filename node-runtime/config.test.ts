@@ -29,16 +29,23 @@ function load(config: object | string | Buffer, env = {}) {
   return loadNodeConfig(file, env)
 }
 
-test("the manual's config and tool module run a node, with its token kept private", async () => {
-  const manual = readFileSync(new URL('../docs/node.md', import.meta.url), 'utf8')
-  const block = (language: string) => new RegExp(`\`\`\`${language}\\n([^]*?)\`\`\``).exec(manual)?.[1] ?? ''
+test('a config and a tool module run a node, with its token kept private', async () => {
   const [runtime, zod] = [new URL('index.ts', import.meta.url).href, import.meta.resolve('zod')]
   writeFileSync(
     join(folder, 'tools.mjs'),
-    block('js').replace('farebox/node', runtime).replace("'zod'", `'${zod}'`),
+    `import { defineTool } from '${runtime}'
+    import * as z from '${zod}'
+    const run = ({ text }) => [...text].reverse().join('')
+    export default [defineTool({ name: 'reverse', description: '', input: z.object({ text: z.string() }), run })]`,
   )
-  const config = { ...JSON.parse(block('json')), port: 0, logLevel: 'silent' }
-  config.services[0].id = `${listed.service.id}`
+  const services = [{ id: `${listed.service.id}`, tools: 'tools.mjs' }]
+  const config = {
+    deployment: 'deployment.json',
+    data: 'farebox-node',
+    port: 0,
+    logLevel: 'silent',
+    services,
+  }
   const node = await startNode(await load(config, { FAREBOX_HOT_KEY: ` ${listed.hotKey.key.slice(2)}\r\n` }))
 
   const buyer = await chain.buyer()

@@ -16,6 +16,7 @@ import * as Token from '../../sdk/chain/Token.ts'
 import * as Deployment from '../../sdk/protocol/Deployment.ts'
 import { person } from '../../test/chain.ts'
 import { createDatabase } from '../../test/database.ts'
+import { stepsOf } from '../../test/manual/page.ts'
 import { startSecondChain } from '../../test/second-chain.ts'
 import { packageRoot } from '../stack/package-root.ts'
 
@@ -60,12 +61,16 @@ afterAll(async () => {
   rmSync(folder, { recursive: true })
 })
 
-const page = readFileSync(join(packageRoot, 'docs/deployment.md'), 'utf8')
-const blocks = [...page.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block as string)
+const [secrets, ...blocks] = stepsOf('docs/deployment.md').flatMap((step) =>
+  'language' in step && !('not run' in step) ? [step.text] : [],
+)
+const commands = blocks.flatMap((block) => block.split('\n'))
+const unused = new Set(commands)
 
 function documented(start: string) {
-  const line = blocks.flatMap((block) => block.split('\n')).find((line) => line.startsWith(start))
+  const line = commands.find((line) => line.startsWith(start))
   if (!line) throw new Error(`docs/deployment.md has no command that starts with ${start}`)
+  unused.delete(line)
   return line
 }
 
@@ -102,7 +107,7 @@ const fund = (address: string) =>
   second.test.setBalance({ address: address as `0x${string}`, value: parseEther('1') })
 
 test('deploy is killed midway, and resumes', { timeout: 240_000 }, async () => {
-  expect(await bash(blocks[0] as string).ended).toMatchObject({ code: 0 })
+  expect(await bash(secrets as string).ended).toMatchObject({ code: 0 })
   const deployer = person(`0x${read('deployer.key').trim()}`)
   await fund(deployer.address)
   await second.test.setAutomine(false)
@@ -244,4 +249,5 @@ test('a buyer pays a seller through separate processes, with nothing of the demo
     const { code, text } = await server.end('SIGTERM')
     expect([code, text.includes('private-api-key')]).toEqual([0, false])
   }
+  expect([...unused], 'Every command of the page is run').toEqual([])
 })
