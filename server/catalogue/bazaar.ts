@@ -6,8 +6,9 @@ import { address } from '../../sdk/protocol/Deployment.ts'
 import * as X402 from '../../sdk/protocol/X402.ts'
 import type { Resources } from '../context.ts'
 import { Prisma, units } from '../database.ts'
+import { findTools } from './find-tools.ts'
 import { understand } from './query.ts'
-import { findTools, readTools, toWireTool } from './tool-search.ts'
+import { readTools, toWireTool } from './tool-search.ts'
 
 type Market = Pick<Resources, 'db' | 'chain'>
 
@@ -86,8 +87,13 @@ async function findEntries(
   const types = typesOf(input)
   if (types.length === 0) return { entries: [], more: false }
   const [first, end] = [Math.floor(offset / types.length), offset + input.limit]
-  const keys = await findTools(db, filter, await understand(db, words), Math.ceil(end / types.length) + 1)
-  const { tools, services } = await readTools(db, keys.slice(first))
+  const keys = await findTools(db, {
+    services: filter,
+    query: await understand(db, words),
+    offset: first,
+    limit: Math.ceil(end / types.length) + 1 - first,
+  })
+  const { tools, services } = await readTools(db, keys)
   const skipped = offset - first * types.length
   const page = tools
     .flatMap((tool) => types.map((type) => ({ tool, type })))
@@ -117,5 +123,5 @@ async function findEntries(
       extensions,
     }
   })
-  return { entries: (await Promise.all(entries)).flat(), more: keys.length * types.length > end }
+  return { entries: (await Promise.all(entries)).flat(), more: (first + keys.length) * types.length > end }
 }

@@ -1,6 +1,7 @@
 import type { Address } from 'viem'
 import { units } from '../database.ts'
 import type { Service } from '../generated/client.ts'
+import { nameOf } from './names.ts'
 
 export interface Link {
   label: string
@@ -40,7 +41,7 @@ export function toCard(service: Service): Card {
   const weight = units(service.ratingWeight)
   return {
     id: service.id,
-    name: service.name ?? `Service ${service.id}`,
+    name: nameOf(service.id, service.name),
     summary: service.summary,
     category: service.category,
     endpoint: service.endpoint,

@@ -6,6 +6,9 @@ export interface Query {
   each: Prisma.Sql[]
   all: Prisma.Sql
   any: Prisma.Sql
+  /** The text of each word's query, and the way from such text to a query. */
+  terms: string[]
+  parse(source: string | Prisma.Sql): Prisma.Sql
   /** The search as it was understood, when a word was corrected. */
   corrected: string | null
 }
@@ -31,12 +34,14 @@ export async function understand(db: Database, text: string): Promise<Query | un
   )
   // A tool may well be named "now", so a search made only of stop words is taken literally.
   const language = Prisma.raw(telling.length > 0 ? `'english'` : `'simple'`)
-  const toQuery = (source: string): Prisma.Sql => Prisma.sql`to_tsquery(${language}, ${source})`
-  const groups = words.map((w) => `(${[...new Set([w.word, ...w.completions, ...w.corrections])].join('|')})`)
+  const parse = (source: string | Prisma.Sql): Prisma.Sql => Prisma.sql`to_tsquery(${language}, ${source})`
+  const terms = words.map((w) => `(${[...new Set([w.word, ...w.completions, ...w.corrections])].join('|')})`)
   return {
-    each: groups.length > 0 ? groups.map(toQuery) : [toQuery('')],
-    all: toQuery(groups.join('&')),
-    any: toQuery(groups.join('|')),
+    each: terms.length > 0 ? terms.map(parse) : [parse('')],
+    all: parse(terms.join('&')),
+    any: parse(terms.join('|')),
+    terms,
+    parse,
     corrected: words.some(({ corrections }) => corrections.length > 0)
       ? words.map(({ word, corrections }) => corrections[0] ?? word).join(' ')
       : null,

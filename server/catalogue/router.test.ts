@@ -187,3 +187,28 @@ test("a service's tools come a page at a time, and are found by any part of thei
   expect(await page({ page: 2 })).toEqual([['t25', 't26', 't27', 't28', 't29'], 2, 30])
   for (const find of [' été', '%', 'T28']) expect(await page({ find })).toEqual([['t28'], 1, 30])
 })
+
+test('what a search finds does not depend on how many better ranked services lack its words', async () => {
+  const searches = ['markdown', 'crowd', 'weather html', 'converts markdown mistakes', 'repeats bulk time']
+  const answers = () =>
+    Promise.all(searches.flatMap((q) => [tools({ q }), tools({ q, limit: 2, offset: 1 }), services({ q })]))
+  const before = await answers()
+  expect(before[9]).toEqual(['markdown_to_html', 'spellCheck', 'echo'])
+
+  const model = await db.service.findUniqueOrThrow({ where: { id: converter }, omit: { links: true } })
+  const data = Array.from({ length: 600 }, (_, n) => ({ ...model, id: 1000 + n, rank: 1, toolCount: 0 }))
+  await db.service.createMany({ data })
+  await db.$executeRaw`INSERT INTO "ServiceWords" SELECT id, '', 'filler' FROM "Service" WHERE id >= 1000`
+  expect(await answers()).toEqual(before)
+  const { total, services: found } = await catalogue.search({ q: 'filler weather', sort: 'price' })
+  expect([total, found[0]?.name]).toEqual([601, 'Météo'])
+})
+
+test('with no search, any page of tools follows on from the one before', async () => {
+  await db.service.updateMany({ where: { name: 'Careless' }, data: { toolCount: 0 } })
+  const all = await tools({ limit: 200 })
+  for (const offset of [1, 2, 3, 150])
+    expect(await tools({ offset, limit: 4 })).toEqual(all.slice(offset, offset + 4))
+  const { tools: count } = await catalogue.overview()
+  expect(await catalogue.tools({ offset: count - 3 })).toMatchObject({ tools: [{}, {}], next: null })
+})

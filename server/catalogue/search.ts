@@ -1,7 +1,8 @@
 import * as z from 'zod'
 import { type Database, Prisma } from '../database.ts'
 import { type Card, toCard } from './card.ts'
-import { byIndex, closeness, type Query, understand } from './query.ts'
+import { closeness, type Query, understand } from './query.ts'
+import { scoreServices } from './word-scores.ts'
 
 const pageSize = 24
 const toolsOnCard = 6
@@ -48,9 +49,7 @@ const orders: Record<Exclude<Input['sort'], 'best'>, Prisma.Sql> = {
 /** Services that have every word of the search; or, when none has, those that have the most. */
 export async function searchServices(db: Database, input: Input): Promise<SearchResult> {
   const query = await understand(db, input.q)
-  let found = await findIds(db, input, query, 'all')
-  if (found.total === 0 && query && query.each.length > 1) found = await findIds(db, input, query, 'any')
-  const { ids, total } = found
+  const { ids, total } = await findMatches(db, input, query)
   const [services, tools] = await Promise.all([
     db.service.findMany({ where: { id: { in: ids } }, include: { operator: { select: { name: true } } } }),
     db.$queryRaw<(CardTool & { serviceId: bigint })[]>`
@@ -77,45 +76,41 @@ export async function searchServices(db: Database, input: Input): Promise<Search
   }
 }
 
+interface Found {
+  ids: bigint[]
+  total: number
+}
+
+async function findMatches(db: Database, input: Input, query: Query | undefined): Promise<Found> {
+  if (!query) return findIds(db, input, Prisma.sql`true`, Prisma.empty)
+  const { words, titled, having } = await scoreServices(db, query)
+  for (const needed of new Set([query.each.length, 1])) {
+    const matches = having(needed)
+    const found =
+      matches && (await findIds(db, input, matches, Prisma.sql`${words} DESC, s.live DESC, ${titled} DESC,`))
+    if (found?.total) return found
+  }
+  return { ids: [], total: 0 }
+}
+
 async function findIds(
   db: Database,
   { category, maxPrice, minRating, live, sort, page }: Input,
-  query: Query | undefined,
-  need: 'all' | 'any',
-): Promise<{ ids: bigint[]; total: number }> {
+  matches: Prisma.Sql,
+  relevance: Prisma.Sql,
+): Promise<Found> {
   const conditions = [
-    Prisma.sql`s.listed`,
+    Prisma.sql`s.listed AND ${matches}`,
     category !== undefined && Prisma.sql`s.category = ${category.replaceAll('\0', '')}`,
     maxPrice !== undefined && Prisma.sql`s.price <= ${maxPrice.toString()}::numeric`,
     minRating !== undefined && minRating > 0 && Prisma.sql`${rating} >= ${minRating}::numeric`,
     live && Prisma.sql`s.live`,
   ].filter((condition) => !!condition)
-  const relevance = query ? Prisma.sql`words DESC, s.live DESC, titled DESC,` : Prisma.empty
-  // `+ 0` rules out one index look-up a hit, which for a common word is slower than reading all the services.
-  const [found] = await db.$queryRaw<[{ ids: bigint[]; total: number }]>`
-    WITH s AS (
-      SELECT s.id, s.rank, s.live, s.price, s.calls, s."latencyMs", s."ratingSum", s."ratingWeight"
-        ${query ? Prisma.sql`, words, titled` : Prisma.empty}
-      FROM "Service" s ${query ? Prisma.sql`JOIN (${hits(query, need)}) hits ON hits.id = s.id + 0` : Prisma.empty}
-      WHERE ${Prisma.join(conditions, ' AND ')}
-    )
+  const [found] = await db.$queryRaw<[Found]>`
+    WITH s AS NOT MATERIALIZED (SELECT * FROM "Service" s WHERE ${Prisma.join(conditions, ' AND ')})
     SELECT (SELECT count(*)::int FROM s) AS total, ARRAY(
       SELECT id FROM s ORDER BY ${sort === 'best' ? relevance : orders[sort]} s.rank DESC, s.id
       LIMIT ${pageSize} OFFSET ${(page - 1) * pageSize}
     ) AS ids`
   return found
-}
-
-/** The services that match, with how many of the words each has, and how many of those are in its names. */
-function hits(query: Query, need: 'all' | 'any'): Prisma.Sql {
-  const lookUp = (column: 'allWords' | 'titleWords', word: Prisma.Sql): Prisma.Sql => Prisma.sql`
-    SELECT "serviceId" AS id, ${Prisma.raw(`${column === 'titleWords'}`)} AS "inTitle" FROM "ServiceWords"
-    WHERE ${Prisma.raw(`"${column}"`)} @@ ${byIndex(word)}`
-  const lists = [
-    ...(need === 'all' ? [query.all] : query.each).map((word) => lookUp('allWords', word)),
-    ...query.each.map((word) => lookUp('titleWords', word)),
-  ]
-  return Prisma.sql`
-    SELECT id, count(*) FILTER (WHERE NOT "inTitle") AS words, count(*) FILTER (WHERE "inTitle") AS titled
-    FROM (${Prisma.join(lists, ' UNION ALL ')}) lists GROUP BY id HAVING NOT bool_and("inTitle")`
 }

@@ -10,8 +10,8 @@ const keptChanges = 200
 type Change = Pick<ToolChange, 'tool' | 'kind' | 'before' | 'after'>
 
 /** Stemmed words, and the title's as they are, for a search that has only stop words. */
-export const vectors = Prisma.sql`to_tsvector('english', "titleText") || to_tsvector('simple', "titleText"),
-  to_tsvector('english', "allText") || to_tsvector('simple', "titleText")`
+export const vectors = Prisma.sql`strip(to_tsvector('english', "titleText") || to_tsvector('simple', "titleText")),
+  strip(to_tsvector('english', "allText") || to_tsvector('simple', "titleText"))`
 
 /** Replaces a service's tools and the words that it is found by, noting what the seller changed. */
 export async function storeContents(
