@@ -4,6 +4,7 @@ import {
   ContractFunctionZeroDataError,
   type Hex,
   maxUint40,
+  type ReadContractReturnType,
   zeroAddress,
   zeroHash,
 } from 'viem'
@@ -108,6 +109,12 @@ function fromStruct(limits: ReturnType<typeof toStruct>): Limits {
   return { ...limits, delegationId: limits.delegationId === zeroHash ? undefined : limits.delegationId }
 }
 
+type KeyBooks = ReadContractReturnType<typeof abi, 'getKey'>
+
+function readKey({ client }: Chain.Chain, account: Address, key: Address): Promise<KeyBooks> {
+  return client.readContract({ address: account, abi, functionName: 'getKey', args: [key] })
+}
+
 /** A key's limits in one request, for an account that `accountOf` gave. Undefined when it was never granted. */
 export async function terms(
   chain: Chain.Chain,
@@ -115,12 +122,7 @@ export async function terms(
   key: Address,
 ): Promise<Pick<Budget, 'limits' | 'revoked'> | undefined> {
   try {
-    const [books] = await chain.client.readContract({
-      address: account,
-      abi,
-      functionName: 'getKey',
-      args: [key],
-    })
+    const [books] = await readKey(chain, account, key)
     return books.granted ? { limits: fromStruct(books.limits), revoked: books.revoked } : undefined
   } catch (error) {
     const isUnmade =
@@ -132,12 +134,25 @@ export async function terms(
 
 /** Undefined when the account has never granted the key. */
 export async function get(chain: Chain.Chain, account: Address, key: Address): Promise<Budget | undefined> {
-  if (!(await ownerOf(chain, account))) return undefined
-  const [[books, outstanding], balance, now] = await Promise.all([
-    chain.client.readContract({ address: account, abi, functionName: 'getKey', args: [key] }),
+  return (await getAll(chain, account, [key]))[0]
+}
+
+/** `get` for each key, reading what they share once. */
+export async function getAll(
+  chain: Chain.Chain,
+  account: Address,
+  keys: Address[],
+): Promise<(Budget | undefined)[]> {
+  if (keys.length === 0 || !(await ownerOf(chain, account))) return keys.map(() => undefined)
+  const [books, balance, now] = await Promise.all([
+    Promise.all(keys.map((key) => readKey(chain, account, key))),
     Token.balance(chain, account),
     Chain.now(chain),
   ])
+  return books.map((each) => toBudget(each, balance, now))
+}
+
+function toBudget([books, outstanding]: KeyBooks, balance: bigint, now: number): Budget | undefined {
   if (!books.granted) return undefined
 
   const today = Math.floor(now / daySeconds)

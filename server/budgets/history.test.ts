@@ -1,7 +1,7 @@
 import Papa from 'papaparse'
 import { afterAll, expect, test } from 'vitest'
 import { startServer } from '../../test/server.ts'
-import { sessionsCsv } from './history.ts'
+import { sessionsCsv } from './sessions-csv.ts'
 
 const server = await startServer()
 const { chain, db } = server

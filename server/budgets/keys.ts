@@ -12,7 +12,7 @@ export interface KeyBudget extends Budgets.Budget {
 }
 
 export async function keyNames(db: Database, owner: Address, keys: string[]): Promise<Map<string, string>> {
-  const rows = await db.keyName.findMany({ where: { owner, key: { in: keys } } })
+  const rows = await db.keyName.findMany({ where: { owner, key: { in: [...new Set(keys)] } } })
   return new Map(rows.map(({ key, name }) => [key, name]))
 }
 
@@ -45,13 +45,20 @@ export async function ownersAccount(
 }
 
 /** Those of the keys that the owner has granted, as the chain has them now. */
-export async function readKeys(
+export async function readKeys(resources: Resources, owner: Address, keys: Address[]): Promise<KeyBudget[]> {
+  return readAccountKeys(resources, owner, await Budgets.accountOf(resources.chain, owner), keys)
+}
+
+export async function readAccountKeys(
   { db, chain }: Resources,
   owner: Address,
+  account: Address,
   keys: Address[],
 ): Promise<KeyBudget[]> {
-  const [account, names] = await Promise.all([Budgets.accountOf(chain, owner), keyNames(db, owner, keys)])
-  const budgets = await Promise.all(keys.map((key) => Budgets.get(chain, account, key)))
+  const [budgets, names] = await Promise.all([
+    Budgets.getAll(chain, account, keys),
+    keyNames(db, owner, keys),
+  ])
   return keys.flatMap((key, index) =>
     budgets[index] ? [{ ...budgets[index], key, name: names.get(key) }] : [],
   )
@@ -63,15 +70,16 @@ export async function listKeys(
   owner: Address,
   skip: number,
 ): Promise<{ keys: KeyBudget[]; next: number | undefined }> {
+  const account = await Budgets.accountOf(resources.chain, owner)
   const rows = await resources.db.sessionKey.findMany({
-    where: { account: await Budgets.accountOf(resources.chain, owner) },
+    where: { account },
     orderBy: [{ grantedBlock: 'desc' }, { key: 'asc' }],
     skip,
     take: pageSize + 1,
   })
   const keys = rows.slice(0, pageSize).map(({ key }) => key as Address)
   return {
-    keys: await readKeys(resources, owner, keys),
+    keys: await readAccountKeys(resources, owner, account, keys),
     next: rows.length > pageSize ? skip + pageSize : undefined,
   }
 }

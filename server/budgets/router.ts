@@ -4,8 +4,9 @@ import * as Chain from '../../sdk/chain/Chain.ts'
 import * as Deployment from '../../sdk/protocol/Deployment.ts'
 import { boundedLine } from '../indexer/text.ts'
 import { protectedProcedure, router } from '../trpc.ts'
-import { listSessions, spending } from './history.ts'
+import { listSessions } from './history.ts'
 import { listKeys, nameKey, ownersAccount, readKeys } from './keys.ts'
+import { spending } from './spending.ts'
 
 const sessionsOnPage = 20
 const longestName = 60

@@ -1,7 +1,8 @@
 import type { Address, Hash } from 'viem'
 import * as Budgets from '../../sdk/chain/Budgets.ts'
 import type * as Session from '../../sdk/protocol/Session.ts'
-import { type KeyBudget, readKeys } from '../budgets/keys.ts'
+import { type KeyBudget, readAccountKeys } from '../budgets/keys.ts'
+import { nameOf } from '../catalogue/names.ts'
 import type { Resources } from '../context.ts'
 import { type Database, type Prisma, units } from '../database.ts'
 
@@ -39,7 +40,7 @@ export async function readSessions(db: Database, where: Prisma.SessionWhereInput
   const byId = new Map(services.map((service) => [service.id, service]))
   return rows.map(({ id, status, serviceId, delegationId, expiresAt, ...row }) => ({
     ...{ id, status, serviceId, delegationId, expiresAt },
-    serviceName: byId.get(serviceId)?.name ?? `Service ${serviceId}`,
+    serviceName: nameOf(serviceId, byId.get(serviceId)?.name),
     endpoint: byId.get(serviceId)?.endpoint,
     signer: row.signer as Address,
     price: units(row.price),
@@ -73,7 +74,7 @@ export async function moneyUnder(
   const used = await db.delegationUse.findMany({ where, select: { signer: true, serviceId: true } })
   const candidates = new Set([...meant, ...used.map(({ signer }) => signer)] as Address[])
   const [keys, open, services] = await Promise.all([
-    readKeys(resources, owner, [...candidates]),
+    readAccountKeys(resources, owner, account, [...candidates]),
     readSessions(db, { ...where, status: 'open' }),
     db.service.findMany({
       where: { id: { in: used.map(({ serviceId }) => serviceId) } },

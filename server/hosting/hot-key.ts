@@ -2,8 +2,8 @@ import type { Address, Hex } from 'viem'
 import { privateKeyToAccount } from 'viem/accounts'
 import * as Operators from '../../sdk/chain/Operators.ts'
 import * as Services from '../../sdk/chain/Services.ts'
-import { awaitIndex } from '../auth/router.ts'
 import type { Resources } from '../context.ts'
+import { awaitIndex } from '../indexer/progress.ts'
 import { type Hosted, hotKeyOf, leadsTo, refusal, requireHosted } from './hosted-node.ts'
 
 /**
@@ -28,7 +28,7 @@ export async function obstacleToHosting(
   // With every listing paused no session can open, so an index that has caught up knows of them all.
   if (!(await awaitIndex(resources))) return `${preface} Its sessions can't be checked just now; try again.`
   const open = await db.session.count({
-    where: { operator, status: 'open', serviceId: { in: others.map(({ id }) => id) } },
+    where: { operator, closedBlock: null, serviceId: { in: others.map(({ id }) => id) } },
   })
   return open > 0 ? `${preface} First settle its open sessions; there are ${open}.` : undefined
 }

@@ -153,9 +153,9 @@ export async function removeService(resources: Resources, operator: Address, id:
     throw refusal('Pause its listing first, or buyers would pay into a service that is gone.')
   }
   // A session with no call yet is in no store, and its deposit would stay locked until it expires.
-  const where = { operator, status: 'open', serviceId: { in: own.map((listing) => listing.id) } } as const
+  const where = { operator, closedBlock: null, serviceId: { in: own.map((listing) => listing.id) } }
   const [open, nodes] = await Promise.all([
-    db.session.findMany({ where, orderBy: { id: 'desc' }, take: 200 }),
+    db.session.findMany({ where, orderBy: [{ closedBlock: 'desc' }, { id: 'desc' }], take: 200 }),
     readNodes(resources, operator),
   ])
   const hosted = nodes.filter((node) => node.isHosted)

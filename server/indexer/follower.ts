@@ -1,5 +1,5 @@
 import { BlockNotFoundError } from 'viem'
-import type { Chain } from '../../sdk/chain/Chain.ts'
+import * as Chain from '../../sdk/chain/Chain.ts'
 import * as Operators from '../../sdk/chain/Operators.ts'
 import { rerank } from '../catalogue/rank.ts'
 import type { Database, Transaction } from '../database.ts'
@@ -22,7 +22,7 @@ export class Follower {
 
   constructor(
     private readonly db: Database,
-    private readonly chain: Chain,
+    private readonly chain: Chain.Chain,
   ) {}
 
   /** Returns whether there is more to do at once. While another process takes a step, this one takes none. */
@@ -125,10 +125,7 @@ export class Follower {
   /** The first read also makes sure of the chain, since following a wrong one would empty the index. */
   private async readMinimumStake(): Promise<bigint> {
     if (this.minimumStake !== undefined) return this.minimumStake
-    const { chainId } = this.chain.deployment
-    const found = await this.chain.client.getChainId()
-    if (found !== chainId)
-      throw new Error(`The RPC serves chain ${found}, but the deployment is on chain ${chainId}.`)
+    await Chain.assertDeployed(this.chain)
     this.minimumStake = await Operators.minimumStake(this.chain)
     return this.minimumStake
   }

@@ -33,7 +33,8 @@ export async function openSessions(
   const [rows, now] = await Promise.all([
     db.session.findMany({
       where: { operator, closedBlock: null, id: { lte: cursor } },
-      orderBy: { id: 'desc' },
+      // The block is named so that the operator's index is used, and not the one of all sessions by id.
+      orderBy: [{ closedBlock: 'desc' }, { id: 'desc' }],
       take: pageSize + 1,
     }),
     Chain.now(chain),
