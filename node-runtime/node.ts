@@ -1,9 +1,9 @@
 import type { IncomingMessage, RequestListener } from 'node:http'
 import type { Registry } from 'prom-client'
-import { privateKeyToAccount } from 'viem/accounts'
 import * as z from 'zod'
 import * as Chain from '../sdk/chain/Chain.ts'
 import * as DevKeys from '../sdk/chain/DevKeys.ts'
+import * as Keys from '../sdk/chain/Keys.ts'
 import { loadNativeCrypto } from '../sdk/system/native-crypto.ts'
 import { NodeAuthority } from './authority/node-authority.ts'
 import { authorityRoutes } from './authority/routes.ts'
@@ -133,7 +133,7 @@ async function assemble(
 }
 
 async function connect({ deployment, hotKey: key }: NonNullable<NodeOptions['chain']>, settings: Settings) {
-  const hotKey = privateKeyToAccount(key)
+  const hotKey = Keys.account(await loadNativeCrypto(), key)
   DevKeys.refuse(deployment, hotKey.address)
   const chain = Chain.connect(deployment)
   return { chain, hotKey, operator: await findOperator(chain, hotKey, settings) }

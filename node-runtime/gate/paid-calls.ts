@@ -126,7 +126,7 @@ export class PaidCalls {
     known: SessionRecord,
     verified: boolean | undefined,
   ): Promise<string> {
-    const { credit, settler, authority, freeFailures } = this.#parts
+    const { credit, settler, sessions, authority, freeFailures } = this.#parts
     const { voucher, tool, fingerprint } = call
     const record = turn.record && turn.record.state !== 'missing' ? turn.record : known
     const { session } = record
@@ -186,7 +186,10 @@ export class PaidCalls {
       return answer.member
     } finally {
       if (revocable || record.revocable) credit.follow(turn.record ?? record)
-      if (isFirst && turn.record) settler.watch(turn.record)
+      if (isFirst && turn.record) {
+        settler.watch(turn.record)
+        sessions.forget(session.id)
+      }
     }
   }
 

@@ -3,6 +3,11 @@ import { join } from 'node:path'
 import { openSnapshot, type Snapshot, StoreError } from './snapshot.ts'
 import { epochBytes, type Position, WriteAheadLog } from './write-ahead-log.ts'
 
+interface Range {
+  start?: string
+  end?: string
+}
+
 /** JSON values under string keys of up to 1,000 bytes. */
 export interface Table<T> {
   /** Sees a write as soon as it is made, before it is durable. */
@@ -11,7 +16,8 @@ export interface Table<T> {
   put(key: string, value: T): Promise<void>
   remove(key: string): Promise<void>
   /** In key order, from `start` up to but not including `end`. */
-  entries(range?: { start?: string; end?: string }): Iterable<[string, T]>
+  keys(range?: Range): string[]
+  entries(range?: Range): Iterable<[string, T]>
 }
 
 /** A record with its `bigint`s as decimal strings, which JSON can hold. */
@@ -110,17 +116,22 @@ class LoggedDatabase implements Database {
       const text = this.#changes.get(prefix + key) ?? this.#snapshot.get(prefix + key)
       return text ? parse(text) : undefined
     }
-    const keys = (start: string, end: string): string[] => {
-      const changed = [...this.#changes.keys()].filter((key) => key >= start && key < end)
-      return [...new Set([...this.#snapshot.keys(start, end), ...changed])].sort()
+    const keys = ({ start = '', end = '\uffff' }: Range = {}): string[] => {
+      const [first, last] = [prefix + start, prefix + end]
+      const unchanged = [...this.#snapshot.keys(first, last)].filter((key) => !this.#changes.has(key))
+      const changed: string[] = []
+      this.#changes.forEach((text, key) => {
+        if (text && key >= first && key < last) changed.push(key)
+      })
+      return [...unchanged, ...changed].sort().map((key) => key.slice(prefix.length))
     }
     return {
+      keys,
       get,
       put: (key, value) => this.#write(prefix + key, stringify(value)),
       remove: (key) => this.#write(prefix + key, ''),
-      *entries({ start = '', end = '\uffff' } = {}) {
-        for (const fullKey of keys(prefix + start, prefix + end)) {
-          const key = fullKey.slice(prefix.length)
+      *entries(range) {
+        for (const key of keys(range)) {
           const value = get(key)
           if (value !== undefined) yield [key, value]
         }

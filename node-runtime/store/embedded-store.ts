@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises'
 import { LRUCache } from 'lru-cache'
 import type * as Sender from '../../sdk/chain/Sender.ts'
-import type { Database } from './database.ts'
+import type { Database, Table } from './database.ts'
 import { embeddedReservations } from './embedded-reservations.ts'
 import { decodeRecord, encodeProgress, encodeTerms, type Progress, type Terms } from './stored-record.ts'
 import { Turns } from './turns.ts'
@@ -10,12 +10,28 @@ import { type Cursor, isHeld, type SessionRecord, type Turn, type VoucherStore }
 /** Reading a record back costs a few microseconds, and keeping one a kilobyte, so only the busiest are kept. */
 const mostCached = 4096
 
+/** Padded, so that new sessions come last. */
+function keyOf(sessionId: bigint): string {
+  return `${sessionId}`.padStart(10, '0')
+}
+
+/** Those of a table's keys that end in `suffix`. */
+function part<T>(table: Table<T>, suffix: string): Omit<Table<T>, 'entries'> {
+  return {
+    get: (key) => table.get(key + suffix),
+    put: (key, value) => table.put(key + suffix, value),
+    remove: (key) => table.remove(key + suffix),
+    keys: () => table.keys().flatMap((key) => (key.endsWith(suffix) ? key.slice(0, -suffix.length) : [])),
+  }
+}
+
 /** A `VoucherStore` in the node's own folder, for one process. */
 export function embeddedVoucherStore(database: Database): VoucherStore {
-  // A session's terms seldom change, so they stay out of the write that every call makes.
-  const terms = database.table<Terms>('terms')
-  const progress = database.table<Progress>('progress')
-  const responses = database.texts('responses')
+  // A session's three parts are neighbours, so that a call reads and changes one page of the file. Its terms
+  // seldom change, so they stay out of the write that every call makes.
+  const terms = part(database.table<Terms>('vouchers'), '/t')
+  const progress = part(database.table<Progress>('vouchers'), '/p')
+  const responses = part(database.texts('vouchers'), '/r')
   const cursors = database.table<Cursor>('cursor')
   const entries = database.table<Sender.Entry>('transactions')
   const cache = new LRUCache<bigint, SessionRecord>({ max: mostCached })
@@ -24,7 +40,8 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
   let counting: Promise<void> | undefined
   const turns = new Turns<bigint | 'transactions'>()
 
-  function load(key: string, stored = progress.get(key)): SessionRecord | undefined {
+  function load(key: string): SessionRecord | undefined {
+    const stored = progress.get(key)
     const session = stored && terms.get(key)
     return session && decodeRecord(session, stored)
   }
@@ -32,27 +49,26 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
   function read(sessionId: bigint): SessionRecord | undefined {
     const cached = cache.get(sessionId)
     if (cached) return cached
-    const record = load(sessionId.toString())
+    const record = load(keyOf(sessionId))
     if (record) cache.set(sessionId, record)
     return record
   }
 
-  async function* everyProgress(): AsyncGenerator<[string, Progress]> {
+  async function* everyKey(): AsyncGenerator<string> {
     let seen = 0
-    for (const entry of progress.entries()) {
-      yield entry
+    for (const key of progress.keys()) {
+      yield key
       if (++seen % 256 === 0) await setImmediate()
     }
   }
 
-  function count(id: bigint, record: Pick<SessionRecord, 'state' | 'served'> | undefined): void {
+  function count(id: bigint, record: SessionRecord | undefined): void {
     if (record && isHeld(record)) held.set(id, record.served)
     else held.delete(id)
   }
 
   async function countAll(): Promise<void> {
-    for await (const [key, [state, served]] of everyProgress())
-      count(BigInt(key), { state, served: BigInt(served) })
+    for await (const key of everyKey()) count(BigInt(key), load(key))
   }
 
   class EmbeddedTurn implements Turn {
@@ -63,7 +79,7 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
     constructor(sessionId: bigint) {
       this.record = read(sessionId)
       this.#id = sessionId
-      this.#key = sessionId.toString()
+      this.#key = keyOf(sessionId)
     }
 
     async response(): Promise<string | undefined> {
@@ -97,8 +113,8 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
     turn: (sessionId, work, mostWaiting) =>
       turns.take(sessionId, () => work(new EmbeddedTurn(sessionId)), mostWaiting),
     async *records() {
-      for await (const [key, stored] of everyProgress()) {
-        const record = load(key, stored)
+      for await (const key of everyKey()) {
+        const record = load(key)
         if (record) yield record
       }
     },

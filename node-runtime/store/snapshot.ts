@@ -61,7 +61,9 @@ export async function openSnapshot(folder: string): Promise<Snapshot> {
     keys: (start, end) => db.getKeys({ start, end }),
     async commit(changes, position) {
       await db.batch(() => {
-        for (const [key, value] of changes) void (value ? db.put(key, value) : db.remove(key))
+        // In order, new keys fill their pages instead of splitting them in half.
+        for (const [key, value] of changes.toSorted(([a], [b]) => (a < b ? -1 : 1)))
+          void (value ? db.put(key, value) : db.remove(key))
         void db.put('format', String(format))
         void db.put('epoch', position.epoch.toString('hex'))
         void db.put('offset', String(position.offset))
