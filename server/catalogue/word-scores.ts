@@ -27,8 +27,9 @@ export async function scoreServices(db: Database, query: Query): Promise<Scores>
     titled: byteOfService(titled),
     having(count) {
       const ids: number[] = []
-      for (let id = 0; id < words.length && ids.length <= fewServices; id++)
-        if (words[id] >= count) ids.push(id)
+      words.forEach((has, id) => {
+        if (has >= count) ids.push(id)
+      })
       if (ids.length > fewServices) return Prisma.sql`${byteOfService(words)} >= ${count}`
       return ids.length > 0 ? Prisma.sql`s.id = ANY(${ids}::bigint[])` : undefined
     },
@@ -44,7 +45,10 @@ async function countWords(db: Database, column: Prisma.Sql, { each }: Query): Pr
     SELECT coalesce(string_agg(int4send(id), ''), '') AS ids, coalesce(max(id), 0) AS highest
     FROM (${Prisma.join(lists, ' UNION ALL ')}) lists`
   const [view, counts] = [new DataView(ids.buffer, ids.byteOffset, ids.length), new Uint8Array(highest + 1)]
-  for (let offset = 0; offset < ids.length; offset += 4) counts[view.getInt32(offset)]++
+  for (let offset = 0; offset < ids.length; offset += 4) {
+    const id = view.getInt32(offset)
+    counts[id] = (counts[id] ?? 0) + 1
+  }
   return counts
 }
 
