@@ -11,6 +11,13 @@ export interface Figure {
 /** A suite starts what it needs, checks every answer, stops what it started, and returns its figures. */
 export type Suite = () => Promise<Figure[]>
 
+/** In milliseconds. */
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const started = performance.now()
+  await work()
+  return performance.now() - started
+}
+
 export function percentile(samples: readonly number[], fraction: number): number {
   const sorted = samples.toSorted((a, b) => a - b)
   const value = sorted[Math.min(sorted.length - 1, Math.floor(sorted.length * fraction))]

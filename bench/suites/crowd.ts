@@ -3,11 +3,11 @@ import { setTimeout } from 'node:timers/promises'
 import { startChain } from '../../test/chain.ts'
 import { contest, runRound } from '../contest.ts'
 import { assertSettles, type FareboxNode, type Payer, paidLoad, startFareboxNode } from '../farebox.ts'
-import type { Suite } from '../report.ts'
+import { type Suite, timed } from '../report.ts'
 import { bulkBuyer } from '../sessions.ts'
 
-const sessions = Number(process.env.N ?? 100_000)
-const openedAtOnce = 2000
+const sessions = 100_000
+const openedAtOnce = 5000
 const connections = 64
 
 /** A node with 100,000 open sessions, each called in turn in a random order, beside a node with 64. */
@@ -63,8 +63,7 @@ export const run: Suite = async () => {
       await crowded.restart()
       await callOnce(crowd.slice(0, 1), 1)
     })
-    const settled = crowd.slice(0, 400)
-    const settleMs = await timed(() => assertSettles(crowded, settled))
+    await assertSettles(crowded, crowd.slice(0, 1))
 
     return [
       { name: "Each session's first call", value: sessions / firstCalls.seconds, unit: 'calls/s' },
@@ -88,7 +87,6 @@ export const run: Suite = async () => {
         unit: 's',
         target: { atMost: 2 },
       },
-      { name: 'Settling 400 of them', value: (settled.length * 1000) / settleMs, unit: 'sessions/s' },
     ]
   } finally {
     await Promise.all([crowded.stop(), quiet.stop()])
@@ -103,12 +101,6 @@ async function untilFollowed(node: FareboxNode, block: bigint): Promise<void> {
     if (BigInt(followed) >= block) return
     await setTimeout(40)
   }
-}
-
-async function timed(work: () => Promise<void>): Promise<number> {
-  const started = performance.now()
-  await work()
-  return performance.now() - started
 }
 
 function shuffle(payers: readonly Payer[]): Payer[] {

@@ -1,7 +1,7 @@
 import { startChain, type TestChain } from '../../test/chain.ts'
 import { contest } from '../contest.ts'
 import { assertSettles, type FareboxNode, type NodeShape, paidLoad, startFareboxNode } from '../farebox.ts'
-import type { Figure, Suite } from '../report.ts'
+import { type Figure, type Suite, timed } from '../report.ts'
 import { bulkBuyer } from '../sessions.ts'
 
 const syncMs = 5
@@ -46,7 +46,8 @@ async function slowTool(chain: TestChain, node: FareboxNode): Promise<Figure[]> 
   const payers = await buyer.open(1000)
   const load = await paidLoad(chain, node, { buyer, payers: payers.map((payer) => [payer]), callsEach: 3 })
   const { slow } = await contest({ slow: load }, 2)
-  await assertSettles(node, payers.slice(0, 64))
+  const settled = payers.slice(0, 400)
+  const settleMs = await timed(() => assertSettles(node, settled))
   return [
     { name: `A ${toolMs} ms tool, 1,000 at once`, value: slow.perSecond, unit: 'calls/s' },
     { name: '  server CPU', value: slow.cpuMicroseconds, unit: 'µs/call' },
@@ -56,6 +57,7 @@ async function slowTool(chain: TestChain, node: FareboxNode): Promise<Figure[]> 
       unit: 'ms',
       target: { atMost: toolMs / 10 },
     },
+    { name: 'Settling 400 sessions at once', value: (settled.length * 1000) / settleMs, unit: 'sessions/s' },
   ]
 }
 
