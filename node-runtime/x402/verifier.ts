@@ -58,14 +58,19 @@ export async function verify(parts: VerifierParts, listing: Listing, payment: Pa
   }
   try {
     const { ExactEvmScheme } = await import('./libraries.ts')
-    const verdict = await new ExactEvmScheme(readerOf(parts)).verify(payment.payload, offer)
+    let rehearsal: Promise<Verified> | undefined
+    const rehearsed = (): Promise<Verified> => {
+      rehearsal ??= rehearse(parts, listing, payment)
+      return rehearsal
+    }
+    const verdict = await new ExactEvmScheme(readerOf(parts, rehearsed)).verify(payment.payload, offer)
     const reason = verdict.invalidReason ?? reasons.failed
     if (!verdict.isValid && !inconclusive.test(reason)) {
       // Its own message can hold the RPC's URL.
       const [, sentence = 'the token would refuse it'] = sentences.find(([each]) => each.test(reason)) ?? []
       throw unpaid(reason, sentence)
     }
-    return await rehearse(parts, listing, payment)
+    return await rehearsed()
   } catch (error) {
     if (error instanceof RpcError) throw error
     parts.log.warn({ err: error }, 'the chain could not be read')
@@ -114,13 +119,21 @@ async function rehearse(
   return { balance, gasUsed, gasLimit, gasPrice }
 }
 
-/** The library only verifies. Every transaction goes through the node's own nonce queue. */
-function readerOf({ chain: { client }, hotKey }: VerifierParts): FacilitatorEvmSigner {
+/**
+ * The library only verifies. Every transaction goes through the node's own nonce queue. The rehearsal includes
+ * the transfer that the library simulates, so that is run by itself only to name the cause of a failure.
+ */
+function readerOf(
+  { chain: { client }, hotKey }: VerifierParts,
+  rehearsed: () => Promise<unknown>,
+): FacilitatorEvmSigner {
   const never = (): Promise<never> => Promise.reject(new Error('A verifier sends nothing.'))
+  const read = client.readContract as FacilitatorEvmSigner['readContract']
   return {
     getAddresses: () => [hotKey.address],
     getCode: client.getCode,
-    readContract: client.readContract as FacilitatorEvmSigner['readContract'],
+    readContract: (call) =>
+      call.functionName === 'transferWithAuthorization' ? rehearsed().catch(() => read(call)) : read(call),
     verifyTypedData: client.verifyTypedData as FacilitatorEvmSigner['verifyTypedData'],
     writeContract: never,
     sendTransaction: never,

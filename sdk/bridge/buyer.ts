@@ -4,6 +4,7 @@ import type { Stamper } from '../client/stamper.ts'
 import type { Timing } from '../client/timing.ts'
 import { createNodeClient } from '../node-client.ts'
 import { homeFolder } from '../system/home.ts'
+import { loadNativeCrypto } from '../system/native-crypto.ts'
 import { openStamper } from './delegation.ts'
 import { findGrant, type Granted, linkOf, loadPairing, type Pairing } from './pairing.ts'
 
@@ -21,10 +22,11 @@ export async function openBuyer(home = homeFolder(), timing?: Partial<Timing>): 
   const pairing = started && (await findGrant(home, started))
   if (!pairing) throw new UnpairedError(started)
   const { deployment, facilitator, account, sessionKey } = pairing
-  const funder = budgetFunder({ deployment, facilitator, account, key: sessionKey })
+  const crypto = await loadNativeCrypto()
+  const funder = budgetFunder({ deployment, facilitator, account, key: sessionKey, crypto })
   const stamper = await openStamper(home, pairing)
   const client = await createNodeClient({ deployment, funder, home, timing, stamper })
-  return { pairing, client, stamper, link: linkOf(pairing) }
+  return { pairing, client, stamper, link: linkOf(pairing, {}, crypto) }
 }
 
 export class UnpairedError extends Error {

@@ -59,7 +59,8 @@ export function savedDelegation(
 }
 
 async function namedByBudget(pairing: Granted): Promise<string | undefined> {
-  const budget = await Budgets.get(Chain.connect(pairing.deployment), pairing.account, keyOf(pairing))
+  const key = keyOf(pairing, await loadNativeCrypto())
+  const budget = await Budgets.get(Chain.connect(pairing.deployment), pairing.account, key)
   return budget?.limits.delegationId?.slice(2)
 }
 

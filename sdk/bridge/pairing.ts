@@ -1,9 +1,10 @@
 import { join } from 'node:path'
 import { type Address, type Hex, hexToBytes } from 'viem'
-import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts'
+import { generatePrivateKey } from 'viem/accounts'
 import * as z from 'zod'
 import * as Budgets from '../chain/Budgets.ts'
 import * as Chain from '../chain/Chain.ts'
+import * as Keys from '../chain/Keys.ts'
 import * as Bip322 from '../protocol/Bip322.ts'
 import * as Crypto from '../protocol/Crypto.ts'
 import * as Deployment from '../protocol/Deployment.ts'
@@ -89,8 +90,8 @@ export async function startPairing(
   return loadPairing(home) ?? pairing
 }
 
-export function keyOf({ sessionKey }: Pairing): Address {
-  return privateKeyToAddress(sessionKey)
+export function keyOf({ sessionKey }: Pairing, crypto = Crypto.portable): Address {
+  return Keys.account(crypto, sessionKey).address
 }
 
 export function agentOf({ agentKey }: Pairing, crypto = Crypto.portable): Bip322.Signer {
@@ -98,8 +99,16 @@ export function agentOf({ agentKey }: Pairing, crypto = Crypto.portable): Bip322
 }
 
 /** Where the owner approves the budget, and later raises it. */
-export function linkOf(pairing: Pairing, limits: Omit<Link.Request, 'key' | 'agent'> = {}): string {
-  return Link.toLink(pairing.market, { key: keyOf(pairing), agent: agentOf(pairing).address, ...limits })
+export function linkOf(
+  pairing: Pairing,
+  limits: Omit<Link.Request, 'key' | 'agent'> = {},
+  crypto = Crypto.portable,
+): string {
+  return Link.toLink(pairing.market, {
+    key: keyOf(pairing, crypto),
+    agent: agentOf(pairing, crypto).address,
+    ...limits,
+  })
 }
 
 /** After this many blocks with no grant, the place that the search has reached is saved. */

@@ -23,7 +23,8 @@ export function listableSchema(original: Schema): (Schema & { type: 'object' }) 
   const { $schema: _dialect, $id: _id, ...schema } = JSON.parse(text) as Schema
   if ((schema.type ?? 'object') !== 'object' || refusedAtTop.some((keyword) => keyword in schema))
     return undefined
-  ajv ??= new Ajv2020({ logger: false })
+  // The list of tools waits while the meta-schema is compiled, which takes longer than all its uses.
+  ajv ??= new Ajv2020({ logger: false, messages: false, code: { optimize: false } })
   if (!attempt(() => ajv?.validateSchema(schema)) || !isSelfContained(schema, schema)) return undefined
   const isListable = ([name, property]: [string, unknown]): boolean =>
     /^[\w.-]{1,64}$/.test(name) && Json.isObject(property)

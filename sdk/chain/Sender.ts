@@ -1,6 +1,7 @@
 import {
   type Address,
   type Client,
+  type FeeValuesEIP1559,
   formatEther,
   type Hex,
   keccak256,
@@ -87,6 +88,8 @@ export interface Sender {
   stop(): Promise<void>
 }
 
+type Terms = Omit<Request, 'key'> & FeeValuesEIP1559
+
 /** Nodes want 10% more before they replace a transaction. */
 const bumped = (fee: bigint): bigint => (fee * 5n) / 4n + 1n
 const larger = (a: bigint, b: bigint): bigint => (a > b ? a : b)
@@ -102,7 +105,7 @@ export function create(options: Options): Sender {
   let tending: Promise<void> = Promise.resolve()
   let timer = setTimeout(loop, 0)
 
-  async function sign({ key, to, data, value = 0n, gas }: Request, nonce: number): Promise<Entry> {
+  async function termsOf({ to, data, value = 0n, gas }: Request): Promise<Terms> {
     const [limit, fees, balance, dataFee] = await Promise.all([
       gas ?? estimateGas(client, { account: address, to, data, value }).then(bumped),
       estimateFeesPerGas(client),
@@ -110,7 +113,11 @@ export function create(options: Options): Sender {
       Fees.dataFee(client, size(data ?? '0x')),
     ])
     if (balance < limit * fees.maxFeePerGas + dataFee + value) throw new OutOfGasError(address, balance)
-    const raw = await account.signTransaction({ chainId, nonce, to, data, value, gas: limit, ...fees })
+    return { to, data, value, gas: limit, ...fees }
+  }
+
+  async function sign(key: string, terms: Terms, nonce: number): Promise<Entry> {
+    const raw = await account.signTransaction({ ...terms, chainId, nonce })
     return { key, nonce, raw, hashes: [keccak256(raw)], signedAt: Date.now() }
   }
 
@@ -158,7 +165,8 @@ export function create(options: Options): Sender {
     const held = new Set(queue.entries.map(({ nonce }) => nonce))
     const highest = Math.max(-1, ...resend.map(({ nonce }) => nonce))
     for (let nonce = used; nonce < highest; nonce++) {
-      if (!held.has(nonce)) resend.push(await sign({ key: `gap:${nonce}`, to: address }, nonce))
+      const key = `gap:${nonce}`
+      if (!held.has(nonce)) resend.push(await sign(key, await termsOf({ key, to: address }), nonce))
     }
     for (const entry of resend) await queue.put(entry)
     return resend.sort((a, b) => a.nonce - b.nonce)
@@ -193,11 +201,18 @@ export function create(options: Options): Sender {
 
   return {
     async send(request) {
+      // Read while the queue is waited for, so that a send holds it for one round trip.
+      const terms = termsOf(request)
+      terms.catch(() => {})
       const entry = await storage.update(async ({ entries, put }) => {
         const queued = entries.find(({ key }) => key === request.key)
         if (queued) return queued
         const onChain = await getTransactionCount(client, { address, blockTag: 'pending' })
-        const signed = await sign(request, Math.max(onChain, ...entries.map(({ nonce }) => nonce + 1)))
+        const signed = await sign(
+          request.key,
+          await terms,
+          Math.max(onChain, ...entries.map(({ nonce }) => nonce + 1)),
+        )
         await put(signed)
         return signed
       })

@@ -1,7 +1,8 @@
 import { type Address, getAddress, type Hex } from 'viem'
-import { privateKeyToAccount } from 'viem/accounts'
 import * as Budgets from '../chain/Budgets.ts'
 import * as Chain from '../chain/Chain.ts'
+import * as Keys from '../chain/Keys.ts'
+import { type Crypto, portable } from '../protocol/Crypto.ts'
 import type { Deployment } from '../protocol/Deployment.ts'
 import { CallError } from './call-error.ts'
 import type { Funder, Limits } from './funder.ts'
@@ -15,12 +16,20 @@ export interface BudgetFunderOptions {
   key: Hex
   /** The URL of the facilitator that sponsors the key's operations. */
   facilitator: string
+  /** The portable back end by default. */
+  crypto?: Crypto
 }
 
 /** Pays from a budget, whose limits the chain enforces. */
-export function budgetFunder({ deployment, account, key, facilitator }: BudgetFunderOptions): Funder {
+export function budgetFunder({
+  deployment,
+  account,
+  key,
+  facilitator,
+  crypto = portable,
+}: BudgetFunderOptions): Funder {
   const chain = Chain.connect(deployment)
-  const signer = privateKeyToAccount(key)
+  const signer = Keys.account(crypto, key)
   return {
     client: getAddress(account),
     signerKey: key,

@@ -1,6 +1,6 @@
 import { BaseError, bytesToHex, hexToBytes } from 'viem'
-import { privateKeyToAddress } from 'viem/accounts'
 import * as Chain from '../chain/Chain.ts'
+import * as Keys from '../chain/Keys.ts'
 import type { Crypto } from '../protocol/Crypto.ts'
 import type { Deployment } from '../protocol/Deployment.ts'
 import * as Voucher from '../protocol/Voucher.ts'
@@ -168,11 +168,11 @@ function createContext(options: ClientOptions): Context {
   const domain = Voucher.domainOf(deployment)
   const vouchers = Voucher.scheme(domain, options.crypto)
   const secretKey = hexToBytes(funder.signerKey)
-  const signer = privateKeyToAddress(funder.signerKey)
+  const signer = Keys.account(options.crypto, funder.signerKey)
   const payer = options.crypto
     .sha256(
       new TextEncoder().encode(
-        `${domain.chainId} ${domain.paymentManager} ${funder.client} ${signer}`.toLowerCase(),
+        `${domain.chainId} ${domain.paymentManager} ${funder.client} ${signer.address}`.toLowerCase(),
       ),
     )
     .subarray(0, 8)

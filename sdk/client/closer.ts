@@ -1,4 +1,3 @@
-import { signTypedData } from 'viem/accounts'
 import * as Chain from '../chain/Chain.ts'
 import * as Sessions from '../chain/Sessions.ts'
 import * as Service from '../protocol/Service.ts'
@@ -23,7 +22,7 @@ export async function observe(context: Context, record: SessionRecord): Promise<
   // Not by its expiry, which moves when a reorg mines the same opening in another block.
   const isOurs =
     session?.client === funder.client &&
-    session.signer === context.signer &&
+    session.signer === context.signer.address &&
     session.serviceId === record.serviceId &&
     session.deposit === record.deposit
   if (!isOurs) {
@@ -74,11 +73,8 @@ export async function settle(context: Context, id: bigint): Promise<SessionRecor
 
 /** Sends a request to close, which unlike a voucher commits to no amount. Resolves to whether it was heard. */
 async function ask(context: Context, record: SessionRecord): Promise<boolean> {
-  const { listing, fetch, funder, domain, ledger, timing } = context
-  const signature = await signTypedData({
-    ...Voucher.closeRequest(domain, record.id),
-    privateKey: funder.signerKey,
-  })
+  const { listing, fetch, signer, domain, ledger, timing } = context
+  const signature = await signer.signTypedData(Voucher.closeRequest(domain, record.id))
   const { endpoint } = await listing(record.serviceId)
   let answer: unknown
   try {

@@ -1,5 +1,4 @@
-import type { Address } from 'viem'
-import type { Chain } from '../chain/Chain.ts'
+import type { Chain, Signer } from '../chain/Chain.ts'
 import type { Crypto } from '../protocol/Crypto.ts'
 import type * as Voucher from '../protocol/Voucher.ts'
 import type { Fetch } from './exchange.ts'
@@ -22,7 +21,7 @@ export interface Context {
   fetch: Fetch
   crypto: Crypto
   domain: Voucher.Domain
-  signer: Address
+  signer: Signer
   sign(voucher: Voucher.Voucher): Voucher.Signed
   timing: Timing
   rates: boolean

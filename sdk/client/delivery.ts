@@ -82,7 +82,7 @@ function send(context: Context, call: Call, parcel: Parcel, signal?: AbortSignal
     return readResult(answer, Wire.toolResult)
   }
   if (!stamper) return post()
-  const paidWith = voucher && { ...voucher, ...domain, signer }
+  const paidWith = voucher && { ...voucher, ...domain, signer: signer.address }
   return stamper.send(
     { server: url, tool, arguments: args, canonicalArguments: json.canonical, voucher: paidWith },
     post,

@@ -47,7 +47,7 @@ export async function placeOrder(
     serviceId: service.id,
     deposit,
     maxPrice: service.pricePerCall,
-    signer,
+    signer: signer.address,
     delegationId: stamper?.delegationId,
   })
   const record: DepositRecord = { order, state: 'new' }

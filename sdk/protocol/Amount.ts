@@ -51,7 +51,9 @@ export function toDecimal(units: bigint): string {
 /** Exact dollars for a person to read: `$1,250.00`, `$0.002`. */
 export function format(units: bigint): string {
   const [whole = '0', fraction = ''] = toDecimal(units < 0n ? -units : units).split('.')
-  return `${units < 0n ? '-' : ''}$${BigInt(whole).toLocaleString('en-US')}.${fraction.padEnd(2, '0')}`
+  // `toLocaleString` would have each command load its locale data.
+  const grouped = whole.replace(/\B(?=(?:\d{3})+$)/g, ',')
+  return `${units < 0n ? '-' : ''}$${grouped}.${fraction.padEnd(2, '0')}`
 }
 
 export class InvalidAmountError extends Error {
