@@ -1,6 +1,7 @@
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { build, type Plugin } from 'esbuild'
+import { forNode } from './bundling.ts'
 
 const root = fileURLToPath(new URL('..', import.meta.url))
 
@@ -8,9 +9,7 @@ const inlineCrypto: Plugin = {
   name: 'inline-crypto',
   setup(bundler) {
     const path = join(root, 'sdk/system/single-file-crypto.ts')
-    bundler.onResolve({ filter: /\/native-crypto\.ts$/ }, ({ importer }) =>
-      importer === path ? undefined : { path },
-    )
+    bundler.onResolve({ filter: /\/native-crypto\.ts$/ }, () => ({ path }))
     // The package reads its WebAssembly from a file beside itself.
     bundler.onLoad({ filter: /tiny-secp256k1[\\/]lib[\\/]wasm_loader\.js$/ }, () => ({
       contents: `
@@ -23,23 +22,15 @@ const inlineCrypto: Plugin = {
 
 /** Builds the bridge and the buyer's commands into one file that needs nothing but Node. */
 export async function buildBridge(outfile: string): Promise<void> {
+  const options = forNode(inlineCrypto)
   await build({
+    ...options,
     absWorkingDir: root,
     entryPoints: ['cli/single-file.ts'],
     outfile,
-    bundle: true,
-    platform: 'node',
-    target: 'node20.19',
-    format: 'esm',
-    mainFields: ['module', 'main'],
-    minify: true,
-    legalComments: 'eof',
-    // The CommonJS packages inside it require Node's own modules.
-    banner: {
-      js: "#!/usr/bin/env node\nimport{createRequire as __require}from'node:module';const require=__require(import.meta.url);",
-    },
+    minifyIdentifiers: true,
+    banner: { js: `#!/usr/bin/env node\n${options.banner?.js}` },
     loader: { '.wasm': 'binary' },
-    plugins: [inlineCrypto],
     logLevel: 'error',
   })
 }

@@ -1,9 +1,11 @@
 // Bundles the command line into dist/cli. One file a library loads several times faster than its hundreds.
 import { rm } from 'node:fs/promises'
 import { build } from 'esbuild'
+import { forNode } from './bundling.ts'
 
 await rm('dist/cli', { recursive: true, force: true })
 await build({
+  ...forNode(),
   // Those that run as processes of their own are found by `programAt`.
   entryPoints: [
     'cli/main.ts',
@@ -17,13 +19,7 @@ await build({
   ],
   entryNames: '[name]',
   outdir: 'dist/cli',
-  bundle: true,
   splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  // Some CommonJS builds load their parts in ways that a bundler can't follow.
-  mainFields: ['module', 'main'],
   // These find native code, WebAssembly or scripts beside their own files.
   external: [
     '@prisma/client',
@@ -36,9 +32,4 @@ await build({
     'graphile-worker',
     'open',
   ],
-  // Bundled CommonJS libraries still require Node's own modules.
-  banner: {
-    js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
-  },
-  logLevel: 'warning',
 })

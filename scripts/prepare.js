@@ -64,13 +64,13 @@ const steps = {
   },
   cli: {
     says: 'Building the command line',
-    inputs: [...shared, 'cli', 'scripts/build-cli.ts'],
+    inputs: [...shared, 'cli', 'scripts/build-cli.ts', 'scripts/bundling.ts'],
     stamp: 'dist/cli/.stamp',
     run: () => run(process.execPath, ['--import', 'tsx', 'scripts/build-cli.ts']),
   },
   bridge: {
     says: 'Building the bridge',
-    inputs: [...shared, 'cli', 'scripts/build-bridge.ts'],
+    inputs: [...shared, 'cli', 'scripts/build-bridge.ts', 'scripts/bundling.ts'],
     stamp: 'dist/bridge/.stamp',
     run: () => run(process.execPath, ['--import', 'tsx', 'scripts/build-bridge.ts']),
   },
