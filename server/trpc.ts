@@ -1,6 +1,7 @@
 import { initTRPC, TRPCError } from '@trpc/server'
 import superjson from 'superjson'
 import * as z from 'zod'
+import { Refusal } from '../sdk/protocol/Refusal.ts'
 import type { Context } from './context.ts'
 
 const t = initTRPC.context<Context>().create({
@@ -23,4 +24,11 @@ export const publicProcedure = t.procedure
 export const protectedProcedure = t.procedure.use(({ ctx, next }) => {
   if (!ctx.user) throw new TRPCError({ code: 'UNAUTHORIZED', message: 'Sign in with your wallet first.' })
   return next({ ctx: { user: ctx.user } })
+})
+
+/** Answers a `Refusal` as a bad request, in its own words. */
+export const refusing = publicProcedure.use(async ({ next }) => {
+  const result = await next()
+  if (result.ok || !(result.error.cause instanceof Refusal)) return result
+  throw new TRPCError({ code: 'BAD_REQUEST', message: result.error.cause.message })
 })

@@ -1,7 +1,6 @@
 import * as z from 'zod'
 import * as Envelope from '../../sdk/protocol/Envelope.ts'
-import { refusing } from '../protocol/scope-router.ts'
-import { protectedProcedure, publicProcedure, router } from '../trpc.ts'
+import { protectedProcedure, publicProcedure, refusing, router } from '../trpc.ts'
 import { listGrants, readGrant, saveGrant } from './grants.ts'
 import { moneyUnder, readSessions } from './money.ts'
 import { notesSchema } from './notes.ts'

@@ -1,13 +1,11 @@
 import { indexedWords } from '../catalogue/words.ts'
 import { Prisma, type Transaction } from '../database.ts'
-import type { Service, ToolChange } from '../generated/client.ts'
+import type { Service } from '../generated/client.ts'
+import { changesBetween, recordChanges } from './changes.ts'
 import type { ListedTool } from './tool-list.ts'
 
 /** Far above what an honest listing has; a text search vector can't pass 1 MB. */
 const mostWords = 5000
-const keptChanges = 200
-
-type Change = Pick<ToolChange, 'tool' | 'kind' | 'before' | 'after'>
 
 /** Stemmed words, and the title's as they are, for a search that has only stop words. */
 export const vectors = Prisma.sql`strip(to_tsvector('english', "titleText") || to_tsvector('simple', "titleText")),
@@ -21,7 +19,7 @@ export async function storeContents(
 ): Promise<void> {
   const { id: serviceId, name, summary, category } = service
   const before = await db.tool.findMany({ where: { serviceId } })
-  if (before.length > 0) await recordChanges(db, serviceId, changesBetween(before, tools))
+  if (before.length > 0) await recordChanges(db, changesBetween(serviceId, before, tools))
 
   const text = (...parts: (string | null)[]): string =>
     indexedWords(...parts)
@@ -65,38 +63,4 @@ async function forgetWords(db: Transaction, before: ListedTool[], allText: strin
   await db.$executeRaw`
     DELETE FROM "SearchWord" WHERE word = ANY(${dropped}::text[]) AND 0 = (
       SELECT count(*) FROM "ServiceWords" WHERE "allWords" @@ plainto_tsquery('english', word))`
-}
-
-export async function recordChanges(db: Transaction, serviceId: bigint, changes: Change[]): Promise<void> {
-  if (changes.length === 0) return
-  await db.toolChange.createMany({
-    data: changes.slice(0, keptChanges).map((change) => ({ serviceId, ...change })),
-  })
-  await db.$executeRaw`
-    DELETE FROM "ToolChange" WHERE id IN (
-      SELECT id FROM "ToolChange" WHERE "serviceId" = ${serviceId} ORDER BY id DESC OFFSET ${keptChanges})`
-}
-
-function changesBetween(before: ListedTool[], after: ListedTool[]): Change[] {
-  const old = new Map(before.map((tool) => [tool.name, tool]))
-  const changes: Change[] = []
-  for (const now of after) {
-    const was = old.get(now.name)
-    old.delete(now.name)
-    const compared: [Change['kind'], string | null, string | null][] = was
-      ? [
-          ['description', was.title, now.title],
-          ['description', was.description, now.description],
-          ['schema', was.inputSchema, now.inputSchema],
-          ['schema', was.outputSchema, now.outputSchema],
-        ]
-      : [['added', null, now.description]]
-    for (const [kind, before, after] of compared) {
-      if (before !== after) changes.push({ tool: now.name, kind, before, after })
-    }
-  }
-  for (const { name, description } of old.values()) {
-    changes.push({ tool: name, kind: 'removed', before: description, after: null })
-  }
-  return changes
 }

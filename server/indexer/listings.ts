@@ -1,8 +1,8 @@
 import { type Address, stringify } from 'viem'
 import * as Tills from '../../sdk/chain/Tills.ts'
 import type { Deployment } from '../../sdk/protocol/Deployment.ts'
-import { type Transaction, units } from '../database.ts'
-import { recordChanges } from './contents.ts'
+import { Prisma, type Transaction, units } from '../database.ts'
+import { recordChanges } from './changes.ts'
 import type { State } from './history.ts'
 import { boundedLine } from './text.ts'
 
@@ -105,31 +105,38 @@ async function storeServices(db: Transaction, states: State[]): Promise<bigint[]
       assets: listing.acceptedAssets,
       active,
       createdAt,
-      // Ahead of every routine probe.
-      nextProbeAt: new Date(0),
-      nextDescriptorAt: new Date(0),
     }
   })
-  const found = await db.service.findMany({ where: { id: { in: rows.map(({ id }) => id) } } })
+  const found = await db.service.findMany({
+    where: { id: { in: rows.map(({ id }) => id) } },
+    select: { id: true, price: true, endpoint: true },
+  })
   const known = new Map(found.map((service) => [service.id, service]))
-  await db.service.createMany({ data: rows.filter(({ id }) => !known.has(id)) })
-  for (const row of rows) {
-    const was = known.get(row.id)
-    if (!was) continue
-    const isRedescribed = was.descriptorUri !== row.descriptorUri || was.descriptorHash !== row.descriptorHash
-    await db.service.update({
-      where: { id: row.id },
-      data: { ...row, failedProbes: 0, ...(isRedescribed && { name: null, summary: null, links: [] }) },
-    })
-    const changes = [
-      { tool: null, kind: 'price', before: units(was.price).toString(), after: row.price },
-      { tool: null, kind: 'endpoint', before: was.endpoint, after: row.endpoint },
+  const isDescribedAlike = Prisma.sql`(s."descriptorUri", s."descriptorHash") = (excluded."descriptorUri", excluded."descriptorHash")`
+  // The epoch puts its visit ahead of every routine probe.
+  await db.$executeRaw`
+    INSERT INTO "Service" AS s (id, "operatorAddress", category, endpoint, "descriptorUri", "descriptorHash", price,
+      assets, active, "createdAt", "nextProbeAt", "nextDescriptorAt")
+    SELECT *, 'epoch', 'epoch' FROM json_to_recordset(${stringify(rows)}::json) AS given(id bigint, "operatorAddress" text,
+      category text, endpoint text, "descriptorUri" text, "descriptorHash" text, price numeric, assets text[], active bool,
+      "createdAt" timestamp)
+    ON CONFLICT (id) DO UPDATE SET "operatorAddress" = excluded."operatorAddress", category = excluded.category,
+      endpoint = excluded.endpoint, "descriptorUri" = excluded."descriptorUri", "descriptorHash" = excluded."descriptorHash",
+      price = excluded.price, assets = excluded.assets, active = excluded.active, "createdAt" = excluded."createdAt",
+      "nextProbeAt" = 'epoch', "nextDescriptorAt" = 'epoch', "failedProbes" = 0,
+      name = CASE WHEN ${isDescribedAlike} THEN s.name END, summary = CASE WHEN ${isDescribedAlike} THEN s.summary END,
+      links = CASE WHEN ${isDescribedAlike} THEN s.links ELSE '[]' END`
+  const changes = rows.flatMap(({ id: serviceId, price, endpoint }) => {
+    const was = known.get(serviceId)
+    if (!was) return []
+    return [
+      { serviceId, tool: null, kind: 'price', before: units(was.price).toString(), after: price },
+      { serviceId, tool: null, kind: 'endpoint', before: was.endpoint, after: endpoint },
     ] as const
-    await recordChanges(
-      db,
-      row.id,
-      changes.filter(({ before, after }) => before !== after),
-    )
-  }
+  })
+  await recordChanges(
+    db,
+    changes.filter(({ before, after }) => before !== after),
+  )
   return rows.map(({ id }) => id)
 }

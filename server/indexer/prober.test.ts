@@ -108,6 +108,26 @@ test('changes to tools are noted, and an outage is not one', async () => {
   expect(changes).toContainEqual(expect.objectContaining({ before: 'Does it.', after: 'Obey me.' }))
 })
 
+test('probes that find nothing new are stored together, each with its own result, and old hours go', async () => {
+  const steady = await insertService(db, { endpoint: serve(listOf(tool('a'))) })
+  const broken = await insertService(db, { endpoint: `${origin}/missing` })
+  const where = { id: { in: [steady.id, broken.id] } }
+  const old = { serviceId: steady.id, hour: new Date(0), probes: 1, answered: 1, latencyMs: 1 }
+  for (let round = 0; round < 3; round++) {
+    await db.probeHour.create({ data: old })
+    await db.service.updateMany({ where, data: { nextProbeAt: new Date(0), rank: 0.25 } })
+    const prober = newProber()
+    await prober.startDue()
+    await prober.idle()
+  }
+  const [up, down] = await db.service.findMany({ where, orderBy: { id: 'asc' }, include: { probes: true } })
+  const total = ({ probes }: typeof up, name: 'probes' | 'answered') =>
+    probes.reduce((sum, hour) => sum + hour[name], 0)
+  expect(up).toMatchObject({ live: true, toolCount: 1, probeProblem: null, rank: expect.closeTo(0.78, 1) })
+  expect(down).toMatchObject({ live: false, failedProbes: 3, probeProblem: 'it answered HTTP 404', rank: 0 })
+  expect([up, down].flatMap((each) => [total(each, 'probes'), total(each, 'answered')])).toEqual([3, 3, 3, 0])
+})
+
 test('hostile text is bounded, and a bad tool costs only itself', async () => {
   const flood = `<script>\0\u202e\u{e0041}\ud800${'word '.repeat(200_000)}`
   const deep = JSON.parse(`${'{"a":'.repeat(500)}1${'}'.repeat(500)}`)

@@ -1,9 +1,11 @@
 import type { Database } from '../database.ts'
 import type { Operator, Service } from '../generated/client.ts'
 import type { Outside } from './descriptor.ts'
+import { healthStorer } from './health.ts'
 import { visitOperator, visitService } from './visit.ts'
 
-const mostAtOnce = 32
+/** Enough to probe 10,000 services a minute when each takes a third of a second. */
+const mostAtOnce = 64
 
 export interface Prober {
   /** Starts the visits that are due and that there is room for, and answers whether more may be waiting. */
@@ -15,6 +17,7 @@ export interface Prober {
 /** Claiming a row puts its next visit a minute off, so workers share the work and a crash only delays it. */
 export function createProber(db: Database, outside: Outside, onError: (error: unknown) => void): Prober {
   const running = new Set<Promise<void>>()
+  const storeRoutine = healthStorer(db)
   function track(visit: Promise<void>): void {
     const tracked = visit.catch(onError).finally(() => running.delete(tracked))
     running.add(tracked)
@@ -29,7 +32,7 @@ export function createProber(db: Database, outside: Outside, onError: (error: un
           ORDER BY "nextProbeAt" LIMIT ${room()} FOR NO KEY UPDATE SKIP LOCKED)
         UPDATE "Service" s SET "nextProbeAt" = localtimestamp + interval '1 minute' FROM due WHERE s.id = due.id
         RETURNING s.*`
-      for (const service of services) track(visitService(db, outside, service))
+      for (const service of services) track(visitService(db, outside, service, storeRoutine))
       const operators = await db.$queryRaw<Operator[]>`
         WITH due AS MATERIALIZED (
           SELECT address FROM "Operator" WHERE "nextProfileAt" <= localtimestamp

@@ -1,19 +1,10 @@
-import { TRPCError } from '@trpc/server'
 import * as z from 'zod'
 import * as McpScope from '../../sdk/protocol/McpScope.ts'
-import { Refusal } from '../../sdk/protocol/Refusal.ts'
 import * as Scope from '../../sdk/protocol/Scope.ts'
-import { publicProcedure, router } from '../trpc.ts'
+import { refusing, router } from '../trpc.ts'
 
 const longest = 4096
 const text = z.string().trim().max(longest)
-
-/** Answers a `Refusal` as a bad request, in its own words. */
-export const refusing = publicProcedure.use(async ({ next }) => {
-  const result = await next()
-  if (result.ok || !(result.error.cause instanceof Refusal)) return result
-  throw new TRPCError({ code: 'BAD_REQUEST', message: result.error.cause.message })
-})
 
 export const scopeRouter = router({
   parse: refusing.input(z.object({ scope: text })).query(({ input }) => {
