@@ -29,6 +29,7 @@ describe.each(commands.map((command) => [pathOf(command).join(' '), command] as 
 test.each([
   ['connect', '--budget'],
   ['connect', '--budget', '--install', 'cursor'],
+  ['connect', '--daily-cap', '0'],
   ['call', 'echo', '--max-price', ''],
   ['sell', '--price', '-bash.002'],
   ['sell', '--price', 'report=/bin/zsh.05'],

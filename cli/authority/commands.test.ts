@@ -248,6 +248,9 @@ it("inspects envelopes, with a stranger's text made harmless", async () => {
   const { code, text } = await farebox('inspect', file([wire.delegation, revocation]))
   expect([code, text.includes('\u001b'), text.match(/^signer/gm)?.length]).toEqual([0, false, 1])
   expect(text).toContain('tool="\\u{1b}[2J"')
+  expect(await farebox('inspect', file({ v: 1, type: 'p2wpkh', wif: 'secret' }))).toEqual(
+    refused(/^E_MALFORMED(?!.*secret)/s),
+  )
   expect(await farebox('inspect', file({ ...wire.delegation, nonce: '0'.repeat(32) }))).toEqual(
     refused(/^E_BAD_ID/),
   )

@@ -74,7 +74,7 @@ async function scopesOf({ server = [], tool, maxCalls, scope = [] }: DelegateOpt
   if (maxCalls && scope.length > 0) {
     throw new Error('--max-calls would not limit a --scope. Write max_invocations<=N in the scope itself.')
   }
-  const names = tool?.map((name) => name.trim())
+  const names = tool?.flatMap((text) => text.split(',').map((name) => name.trim()))
   const targets =
     server.length === 0 && names
       ? await (await import('./paired.ts')).listedTools(names)

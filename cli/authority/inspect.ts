@@ -29,8 +29,12 @@ export async function inspect(file: string, options: HeaderOptions): Promise<voi
 }
 
 function envelopesIn(value: unknown): unknown[] {
-  if (!Json.isObject(value) || 'kind' in value || !(value.type || value.delegation)) return [value]
+  if (!Json.isObject(value) || 'kind' in value || !(isRecord(value) || value.delegation)) return [value]
   return [value.delegation, value.subdelegations, value.action].flat().filter(Boolean)
+}
+
+function isRecord({ type }: Record<string, unknown>): boolean {
+  return type === 'grant' || type === 'call' || type === 'refusal'
 }
 
 async function describe(value: unknown, headers: Anchor.Headers | undefined): Promise<Rows> {

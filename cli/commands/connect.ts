@@ -16,6 +16,12 @@ function readClients(text: string, earlier: McpClient[] = []): McpClient[] {
   throw new InvalidArgumentError(`Choose from ${clients.join(', ')} and all.`)
 }
 
+/** A shell leaves 0 of `$10`. */
+function limit(text: string): string {
+  if (text === '0') throw new InvalidArgumentError('It must be more than 0.')
+  return dollars(text)
+}
+
 /** `scriptFor` gives the path by which MCP clients will start this program. */
 export function registerConnect(
   program: Command,
@@ -27,9 +33,9 @@ export function registerConnect(
     .argument('[market]', 'the same as --market')
     .option('--market <url>', 'the marketplace (default: the paired one, or the local stack)')
     .option('--owner <address>', "take only this wallet's approval (default: the first)")
-    .option('--budget <dollars>', 'the budget to suggest to its owner (default: 5)', dollars)
-    .option('--daily-cap <dollars>', 'the most to spend in a day (default: the budget)', dollars)
-    .option('--top-price <dollars>', 'the most to pay for a call (default: the budget)', dollars)
+    .option('--budget <dollars>', 'the budget to suggest to its owner (default: 5)', limit)
+    .option('--daily-cap <dollars>', 'the most to spend in a day (default: the budget)', limit)
+    .option('--top-price <dollars>', 'the most to pay for a call (default: the budget)', limit)
     .option('--demo', 'fund the budget with play money and no browser; local chain only')
     .option('--delegation <file>', "make every call under this delegation to the machine's agent address")
     .option('--no-delegation', 'stop doing so, unless the budget names the delegation')

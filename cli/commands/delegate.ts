@@ -9,8 +9,8 @@ export function registerDelegate(program: Command): void {
     .option('--agent <address>', "the agent's Bitcoin address (default: this machine's, once it is paired)")
     .option('--server <url>', 'an MCP endpoint that it may call; repeatable', httpUrls)
     .option(
-      '--tool <name>',
-      'a tool there (default: all), or with no --server, on the paired market; repeatable',
+      '--tool <names>',
+      'tools there (default: all), or with no --server, on the paired market; separated by commas',
       collect,
     )
     .option('--max-calls <count>', 'the most calls for each server and tool named', wholeNumber(1))

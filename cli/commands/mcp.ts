@@ -1,5 +1,7 @@
+import { once } from 'node:events'
 import { type Command, Option } from 'commander'
 import { example } from '../options.ts'
+import { stopSignal } from '../stop-signal.ts'
 
 /** A node that won't settle must not keep the process alive: the next start picks its session up. */
 const longestExit = 15_000
@@ -23,10 +25,7 @@ export function registerMcp(program: Command): void {
       const log = (line: string): void => console.error(`farebox: ${line}`)
       const pins = pin.split(/[\s,]+/).filter(Boolean)
       const bridge = serveBridge({ home: homeFolder(), market, pins, log }, process.stdin, output)
-      await new Promise((resolve) => {
-        for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, resolve)
-        void bridge.ended.then(resolve)
-      })
+      await Promise.race([once(stopSignal(), 'abort'), bridge.ended])
       setTimeout(() => process.exit(0), longestExit)
       await bridge.close()
       process.exit(0)

@@ -69,6 +69,8 @@ export async function readSource(
       }
     }
   }
+  if (rest.length === 0 && /^[\w-]+(?:(?:\.[\w-]+)+(?::\d+)?|:\d+)\/\S*$/.test(text) && !existsSync(text))
+    throw new Error(`If ${text} is a URL, begin it with https:// or http://.`)
   const [command = '', ...args] = rest.length > 0 || existsSync(text) ? words : splitCommand(text)
   return { source: { command, args, cwd: process.cwd() } }
 }

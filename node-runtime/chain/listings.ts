@@ -14,7 +14,10 @@ export async function findOperator(chain: Chain, hotKey: LocalAccount, settings:
     Operators.ofHotKey(chain, hotKey.address),
     chain.client.readContract({ address: contracts.paymentManager, abi, functionName: 'inactivityTimeout' }),
   ])
-  if (!operator) throw new Error(`${hotKey.address} is not the hot key of any registered operator.`)
+  if (!operator)
+    throw new Error(
+      `${hotKey.address} is not the hot key of any registered operator. "farebox sell" registers one.`,
+    )
   if (settings.settleMarginSeconds >= timeout) {
     throw new Error(
       `settleMarginSeconds must be less than a session's life of ${timeout} s, or no call could start.`,

@@ -104,7 +104,7 @@ export class StoreError extends Error {
 
   static inUse(folder: string, pid: number): StoreError {
     return new StoreError(
-      `The store in ${folder} is in use by process ${pid}. Give each node its own folder.`,
+      `The store in ${folder} is in use by process ${pid}. Stop that node first, or give each its own folder.`,
     )
   }
 

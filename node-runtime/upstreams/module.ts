@@ -23,6 +23,7 @@ export function moduleUpstream(path: string, log: Logger): Upstream {
       }
     },
     secrets: [],
+    keepsErrors: true,
     relistMs,
     log,
   })

@@ -32,6 +32,8 @@ export interface UpstreamParts {
   secrets: readonly string[]
   /** How often the tools are listed again, for an upstream that doesn't announce its changes. */
   relistMs: number
+  /** Passes a call's errors on as they are, stack and all. Only for the seller's own code. */
+  keepsErrors?: boolean
   log: Logger
 }
 
@@ -185,7 +187,7 @@ export class Upstream {
         }
       }
     } catch (error) {
-      throw this.#safe(error)
+      throw this.#parts.keepsErrors ? error : this.#safe(error)
     } finally {
       this.#running--
     }

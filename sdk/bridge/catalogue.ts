@@ -42,28 +42,35 @@ export function createCatalogue(market: string, freshFor: number): Catalogue {
     return tools?.get(listedName)
   }
 
+  async function find(name: string, serviceId?: bigint): Promise<Market.Tool> {
+    const isListedName = serviceId === undefined || serviceOf(name) === serviceId
+    const listedName = isListedName ? name : toolName({ serviceId, name })
+    const tool = (await lookUp(listedName, false)) ?? (await lookUp(listedName, true))
+    if (tool) return tool
+    const { tools } = await marketTools(market, {
+      name: name.slice(0, 1000),
+      service: serviceId,
+      limit: 10,
+    })
+    const [only, other] = tools
+    if (only && !other) return only
+    const shown = `"${plainText(name, 100)}"`
+    throw new CallError(
+      'unknown-tool',
+      only
+        ? `Several services have a tool named ${shown}. Nothing was charged. Choose one: ${tools.map(toolName).join(', ')}.`
+        : `No live tool is named ${shown}. Nothing was charged. Search the market for one.`,
+    )
+  }
+
   return {
     search: async (query) => (await marketTools(market, query)).tools,
     recall: (listedName) => lookUp(listedName, false),
-    async find(name, serviceId) {
-      const isListedName = serviceId === undefined || serviceOf(name) === serviceId
-      const listedName = isListedName ? name : toolName({ serviceId, name })
-      const tool = (await lookUp(listedName, false)) ?? (await lookUp(listedName, true))
-      if (tool) return tool
-      const { tools } = await marketTools(market, {
-        name: name.slice(0, 1000),
-        service: serviceId,
-        limit: 10,
-      })
-      const [only, other] = tools
-      if (only && !other) return only
-      const shown = `"${plainText(name, 100)}"`
-      throw new CallError(
-        'unknown-tool',
-        only
-          ? `Several services have a tool named ${shown}. Nothing was charged. Choose one: ${tools.map(toolName).join(', ')}.`
-          : `No live tool is named ${shown}. Nothing was charged. Search the market for one.`,
-      )
-    },
+    find: (name, serviceId) =>
+      find(name, serviceId).catch((cause: Error) => {
+        throw cause instanceof CallError
+          ? cause
+          : new Error(`${cause.message} Nothing was charged.`, { cause })
+      }),
   }
 }

@@ -71,7 +71,7 @@ async function get<Body>(
   } catch (error) {
     const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error
     throw new Error(
-      `The market at ${market} can't be read (${gist(cause) || 'no connection'}). Check that it is up.`,
+      `The market at ${market} can't be read (${gist(cause) || 'no connection'}). ${Deployment.isLoopback(market) ? 'Is "farebox up" running?' : 'Check that it is up.'}`,
       { cause },
     )
   }

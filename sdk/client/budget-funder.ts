@@ -39,7 +39,7 @@ export function budgetFunder({
       if (!budget) {
         throw new CallError(
           'not-allowed',
-          `The key ${signer.address} has no budget on the account ${account}. Nothing was charged. Connect it again.`,
+          `The key ${signer.address} has no budget on the account ${account}. Nothing was charged. Run "farebox connect" for a new one.`,
         )
       }
       const { budget: total, maxPrice: topPrice, expiresAt, ...rest } = budget.limits
