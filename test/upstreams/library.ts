@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
 import type { IncomingHttpHeaders } from 'node:http'
-import { text } from 'node:stream/consumers'
+import { buffer } from 'node:stream/consumers'
 import { fileURLToPath } from 'node:url'
 import { serve } from '../loopback.ts'
 
@@ -10,12 +10,19 @@ export const libraryKey = 'lib/key+8f3a77'
 /** The API that library.yaml describes. A book whose id is a number answers with that status. */
 export async function startLibrary() {
   const documents = new Map([['/openapi.yaml', readFileSync(libraryFile, 'utf8')]])
-  const requests: { method?: string; url: string; headers: IncomingHttpHeaders; body: string }[] = []
+  const requests: {
+    method?: string
+    url: string
+    headers: IncomingHttpHeaders
+    body: string
+    bytes: Buffer
+  }[] = []
   const server = await serve(async (request, response) => {
     const { method, url = '', headers } = request
     if (documents.has(url)) return void response.end(documents.get(url))
-    const body = await text(request)
-    requests.push({ method, url, headers, body })
+    const bytes = await buffer(request)
+    const body = bytes.toString()
+    requests.push({ method, url, headers, body, bytes })
     const { pathname, searchParams } = new URL(url, 'http://library')
     const isKnown = headers.authorization || searchParams.get('api_key') === libraryKey
     const status = isKnown ? Number(/\/(\d{3})$/.exec(pathname)?.[1] ?? 200) : 401

@@ -109,6 +109,60 @@ test.each([
   expect(library.requests).toHaveLength(before)
 })
 
+test('a multipart body carries files as their bytes, however its schema names them', async () => {
+  const binary = { type: 'string', format: 'binary' }
+  const files = {
+    cover: binary,
+    pages: { type: 'array', items: { $ref: '#/file' } },
+    errata: { anyOf: [binary, { type: 'null' }] },
+    sound: { type: 'string', contentMediaType: 'audio/mpeg' },
+    thumbnail: { type: 'string', contentMediaType: 'image/png', contentEncoding: 'base64' },
+  }
+  const form = {
+    schema: { allOf: [{ properties: { title: { type: 'string' } } }, { properties: files }] },
+    encoding: { cover: { contentType: 'image/png' }, pages: { contentType: 'image/png, image/jpeg' } },
+  }
+  const paths = { '/scans': { post: { requestBody: { content: { 'multipart/form-data': form } } } } }
+  const { call, definitions } = await open(
+    { paths, file: binary },
+    { headers: { authorization: 'Bearer key' } },
+  )
+  expect(definitions[0].inputSchema).toHaveProperty(
+    'properties.body.description',
+    'Give files as base64: cover, pages, errata, sound.',
+  )
+
+  const file = Buffer.from('00ff0d0a2d2d80', 'hex').toString('base64')
+  const given = { cover: file, pages: [file, ''], errata: file, sound: file, thumbnail: file }
+  await call('post_scans', {
+    body: { title: 'Été "1922"', year: 1922, about: { a: 1 }, none: null, ...given },
+  })
+  const [{ headers, bytes }] = library.requests.slice(-1)
+  const received = await new Response(bytes, {
+    headers: { 'content-type': `${headers['content-type']}` },
+  }).formData()
+  const shown = async (value: string | Blob) =>
+    typeof value === 'string'
+      ? value
+      : `${value.type} ${Buffer.from(await value.arrayBuffer()).toString('hex')}`
+  expect(
+    await Promise.all([...received].map(async ([name, value]) => `${name}: ${await shown(value)}`)),
+  ).toEqual([
+    'title: Été "1922"',
+    'year: 1922',
+    'about: {"a":1}',
+    'cover: image/png 00ff0d0a2d2d80',
+    'pages: application/octet-stream 00ff0d0a2d2d80',
+    'pages: application/octet-stream ',
+    'errata: application/octet-stream 00ff0d0a2d2d80',
+    'sound: audio/mpeg 00ff0d0a2d2d80',
+    `thumbnail: ${file}`,
+  ])
+  await expect(call('post_scans', { body: { cover: 'not base64!' } })).rejects.toThrow(
+    'body.cover: expected base64',
+  )
+})
+
 test("no result or error holds the seller's key", async () => {
   const { call } = await open()
   expect((await call('getBook', { id: 'u' })).structuredContent).toHaveProperty(

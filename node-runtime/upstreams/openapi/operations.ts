@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises'
 import type * as Wire from '../../../sdk/protocol/Wire.ts'
+import { type Body, readBody } from './body.ts'
 import { type Document, type Fields, listOf, objectOf, textOf } from './document.ts'
-import { toJsonSchema } from './schema.ts'
+import { described, toJsonSchema } from './schema.ts'
 import { type Access, type Additions, additionsFor } from './security.ts'
 
 export interface Parameter {
@@ -18,15 +19,6 @@ export interface Parameter {
   allowReserved: boolean
   /** The only keys that an object may have, where its schema lists them. */
   keys?: string[]
-}
-
-export interface Body {
-  mediaType: string
-  /** How the `body` argument holds it. */
-  encoding: 'structured' | 'text' | 'base64'
-  required: boolean
-  /** Of a multipart body, the fields that are files. */
-  files: string[]
 }
 
 export interface Operation {
@@ -129,7 +121,7 @@ function readOperation(source: Source, options: ApiOptions): Operation {
   const additions = additionsFor(document, operation, options)
   const server = serverOf(source, options)
   const readOnly = method === 'get' || method === 'head'
-  const content = readOnly ? undefined : readBody(source)
+  const content = readOnly ? undefined : readBody(document, operation)
   const properties = new Map<string, Fields>()
   const taken = new Set(content ? ['body'] : [])
 
@@ -202,45 +194,6 @@ function declaredParameters({ document, item, operation, path }: Source): Fields
   return [
     ...new Map(all.map((parameter) => [`${parameter.in} ${textOf(parameter.name)}`, parameter])).values(),
   ]
-}
-
-/** A schema with the words and the example that OpenAPI keeps beside it. */
-function described(document: Document, schema: Fields, { description, example, examples }: Fields): Fields {
-  const shown = example ?? document.follow(Object.values(objectOf(examples))[0]).value
-  return {
-    ...schema,
-    ...(description ? { description } : {}),
-    ...(shown === undefined ? {} : { examples: [shown] }),
-  }
-}
-
-function readBody({ document, operation }: Source): { body: Body; schema: Fields } | undefined {
-  const { content, required, description } = document.follow(operation.requestBody)
-  const offered = Object.keys(objectOf(content))
-  const preferred = [/^[^;]*json/, /x-www-form-urlencoded/, /^multipart\/form-data/, /^\*/, /./]
-  const chosen = preferred.map((kind) => offered.find((type) => kind.test(type))).find(Boolean)
-  if (!chosen) return undefined
-  const media = objectOf(objectOf(content)[chosen])
-  const mediaType = /^\*|\*\+json/.test(chosen)
-    ? 'application/json'
-    : chosen.includes('*')
-      ? 'application/octet-stream'
-      : chosen
-  const isText = /^text\/|xml|yaml|graphql|ndjson/.test(mediaType)
-  const isStructured = !isText && /json|form/.test(mediaType)
-  const raw = {
-    type: 'string',
-    contentMediaType: mediaType,
-    ...(isText ? {} : { contentEncoding: 'base64' }),
-  }
-  const schema = isStructured ? described(document, objectOf(media.schema), { ...media, description }) : raw
-  const fields = Object.entries(objectOf(document.follow(schema).properties)).slice(0, mostParameters)
-  const isFile = (field: Fields): boolean => field.format === 'binary' || field.contentMediaType !== undefined
-  const files = fields.flatMap(([name, field]) =>
-    [field, document.follow(field).items].some((part) => isFile(document.follow(part))) ? [name] : [],
-  )
-  const encoding = isStructured ? 'structured' : isText ? 'text' : 'base64'
-  return { body: { mediaType, encoding, required: required === true, files }, schema }
 }
 
 function serverOf({ document, item, operation }: Source, { baseUrl }: ApiOptions): URL {

@@ -1,5 +1,6 @@
 import * as Json from '../../../sdk/protocol/Json.ts'
-import type { Api, Body, Operation, Parameter } from './operations.ts'
+import type { Body } from './body.ts'
+import type { Api, Operation, Parameter } from './operations.ts'
 import { bracketed, inline, invalid, type Pair, pairs, percentEncode } from './styles.ts'
 
 export interface HttpRequest {
@@ -160,8 +161,9 @@ function encodeBody(operation: Operation, body: Body, value: unknown): HttpReque
   }
   const form = new FormData()
   for (const [name, member] of entries) {
+    const type = body.files.get(name)
     for (const item of [member].flat()) {
-      if (body.files.includes(name)) form.append(name, new Blob([bytes(`body.${name}`, item)]), name)
+      if (type) form.append(name, new Blob([bytes(`body.${name}`, item)], { type }), name)
       else form.append(name, typeof item === 'string' ? item : JSON.stringify(item))
     }
   }

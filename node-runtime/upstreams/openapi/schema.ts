@@ -28,6 +28,20 @@ export function toJsonSchema(document: Document, schema: Fields): Fields {
   throw new Error('its parameters are too large to describe')
 }
 
+/** A schema with the words and the example that OpenAPI keeps beside it. */
+export function described(
+  document: Document,
+  schema: Fields,
+  { description, example, examples }: Fields,
+): Fields {
+  const shown = example ?? document.follow(Object.values(objectOf(examples))[0]).value
+  return {
+    ...schema,
+    ...(description ? { description } : {}),
+    ...(shown === undefined ? {} : { examples: [shown] }),
+  }
+}
+
 class Translation {
   readonly #cyclic = new Map<string, string>()
   readonly #within = new Set<string>()
