@@ -24,6 +24,15 @@ export async function avoid(
   })
 }
 
+export const unanswered = 'it left a paid call unanswered'
+
+/** For a service that has now answered that call. */
+export async function forgiveSilence(ledger: Ledger, serviceId: bigint): Promise<void> {
+  await ledger.avoided.amend(serviceId, ({ reason }) =>
+    reason === unanswered ? { until: Date.now() } : undefined,
+  )
+}
+
 export async function assertNotAvoided(ledger: Ledger, serviceId: bigint): Promise<void> {
   const avoidance = await ledger.avoided.get(serviceId)
   if (!avoidance || avoidance.until <= Date.now()) return

@@ -1,6 +1,7 @@
 import { codes, RpcError } from '../protocol/RpcError.ts'
 import type { Service } from '../protocol/Service.ts'
 import { assertNotAvoided, avoid } from './avoidance.ts'
+import { binding, count, waive } from './bookkeeping.ts'
 import type { Call, Receipt } from './call.ts'
 import { CallError, cancelledError } from './call-error.ts'
 import type { Context } from './context.ts'
@@ -10,7 +11,7 @@ import type { Claim, Pool } from './pool.ts'
 import { recordAgreed } from './price.ts'
 import { unreachableError } from './rpc.ts'
 import { repeat } from './timing.ts'
-import { binding, count, freeFailure, judge, lostError, waive } from './verdict.ts'
+import { freeFailure, judge, lostError } from './verdict.ts'
 
 /** Takes a call from its first claim to its receipt, moving to another session when one has been closed. */
 export async function perform(context: Context, pool: Pool, call: Call): Promise<Receipt> {

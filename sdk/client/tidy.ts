@@ -1,10 +1,10 @@
+import { count } from './bookkeeping.ts'
 import { finish, reclaim, settle } from './closer.ts'
 import type { Context } from './context.ts'
 import { recoverDeposits } from './deposits.ts'
 import { hasRoom, isBusy, type SessionRecord } from './ledger.ts'
 import { day } from './timing.ts'
 import { awaitTurn } from './turn.ts'
-import { count } from './verdict.ts'
 
 const finishedKept = 100
 

@@ -1,14 +1,14 @@
 import * as Amount from '../protocol/Amount.ts'
-import * as Json from '../protocol/Json.ts'
 import * as RpcError from '../protocol/RpcError.ts'
 import type * as Wire from '../protocol/Wire.ts'
-import { avoid } from './avoidance.ts'
+import { avoid, unanswered } from './avoidance.ts'
+import { accept, leavePending, waive } from './bookkeeping.ts'
 import type { Call } from './call.ts'
 import { CallError, cancelledError } from './call-error.ts'
 import { observe, settle } from './closer.ts'
 import type { Context } from './context.ts'
 import { type Delivery, deliver, isPassing } from './delivery.ts'
-import { type CallRecord, isClosed, type SessionRecord } from './ledger.ts'
+import { isClosed } from './ledger.ts'
 import { gist } from './plain-text.ts'
 import type { Claim } from './pool.ts'
 import { reasonOf, unreachableError } from './rpc.ts'
@@ -73,86 +73,11 @@ export function freeFailure(rpc: RpcError.Wire): CallError {
   )
 }
 
-const longestInRecord = 4096
-
-/** The result is stored before the total moves, so that a crash between the two loses neither. */
-async function accept(
-  context: Context,
-  call: Call,
-  claim: Claim,
-  result: Wire.ToolResult,
-  latency: number,
-): Promise<void> {
-  const { ledger } = context
-  if (call.idempotencyKey !== undefined) {
-    const isLong = Json.roughLength(result) > longestInRecord
-    if (isLong) await ledger.results.update(call.key, () => ({ result }))
-    await ledger.calls.update(call.key, (known) =>
-      known?.result ? known : { ...binding(call, claim), result: isLong ? 'apart' : result },
-    )
-    await ledger.flush()
-  }
-  await count(context, { sessionId: claim.session.id, amount: claim.amount }, latency)
-  if (claim.origin === 'resumed') {
-    await ledger.avoided.amend(call.serviceId, (avoidance) =>
-      avoidance.reason === silence ? { until: Date.now() } : undefined,
-    )
-  }
-}
-
-export function binding({ key, fingerprint }: Call, { session, amount }: Claim): CallRecord {
-  return { key, fingerprint, sessionId: session.id, amount, price: session.price, at: Date.now() }
-}
-
-/** Raises a session's total to a voucher whose result has arrived. Counting one twice changes nothing. */
-export async function count(
-  { ledger, id }: Context,
-  { sessionId, amount }: { sessionId: bigint; amount: bigint },
-  latency: number,
-): Promise<void> {
-  await ledger.sessions.amend(sessionId, (record) =>
-    record.total < amount
-      ? {
-          total: amount,
-          pending: undefined,
-          latency: record.latency + latency,
-          usedAt: Date.now(),
-          usedBy: id,
-        }
-      : undefined,
-  )
-}
-
-/** Gives back a claim whose voucher bought nothing. */
-export async function waive(
-  { ledger, id }: Context,
-  { session, key, amount }: Claim,
-  failures: number,
-  state?: 'closing',
-): Promise<void> {
-  await ledger.calls.update(key, (call) =>
-    call?.sessionId === session.id && call.amount === amount && !call.result ? undefined : call,
-  )
-  await ledger.sessions.amend(session.id, (record) =>
-    record.pending?.key === key && record.total < amount
-      ? {
-          pending: undefined,
-          failures: record.failures + failures,
-          state: record.state === 'open' ? (state ?? 'open') : record.state,
-          usedAt: Date.now(),
-          usedBy: id,
-        }
-      : undefined,
-  )
-}
-
-const silence = 'it left a paid call unanswered'
-
 /** Leaves the call pending, so that the session serves nothing but its retry. */
 async function abandon(context: Context, claim: Claim, why: string): Promise<CallError> {
   const { serviceId, price } = claim.session
   await leavePending(context, claim, {})
-  await avoid(context.ledger, serviceId, 'silence', silence)
+  await avoid(context.ledger, serviceId, 'silence', unanswered)
   return new CallError(
     'unanswered',
     `Service ${serviceId} gave no answer (${why}). It holds a voucher, so this may cost ` +
@@ -170,23 +95,6 @@ async function reject(context: Context, claim: Claim, why: string): Promise<Call
     `Service ${serviceId} was cut off because ${why}. It holds a voucher, so this may cost ` +
       `${Amount.format(price)}. Use another service.`,
     { atRisk: price },
-  )
-}
-
-async function leavePending(
-  { ledger }: Context,
-  { session, key }: Claim,
-  fields: Partial<SessionRecord>,
-): Promise<void> {
-  await ledger.sessions.amend(session.id, (record) =>
-    record.pending?.key === key && !isClosed(record)
-      ? {
-          ...fields,
-          pending: { ...record.pending, until: 0 },
-          failures: record.failures + 1,
-          usedAt: Date.now(),
-        }
-      : undefined,
   )
 }
 
