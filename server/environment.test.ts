@@ -66,3 +66,23 @@ test("the host's URL is https off the local chain, and its settings are checked"
     'FAREBOX_HOST_NODES',
   )
 })
+
+test.each([
+  [{ NEXTAUTH_URL: 'http://market.test' }, 'NEXTAUTH_URL: expected an https URL'],
+  [{ NEXTAUTH_URL: 'https://market.test/shop' }, 'NEXTAUTH_URL: expected an origin'],
+  [{ FAREBOX_WEB_PORT: '3e3' }, 'FAREBOX_WEB_PORT: expected a port'],
+  [{ FAREBOX_FACILITATOR_KEY: '0'.repeat(64) }, 'FAREBOX_FACILITATOR_KEY: expected a private key'],
+])('%j is refused', (change, message) => {
+  expect(() => parseEnvironment({ ...good, ...change })).toThrow(message)
+})
+
+test('a deployment that allows loopback is served on loopback alone', () => {
+  const FAREBOX_DEPLOYMENT = join(folder, 'trial.json')
+  writeFileSync(FAREBOX_DEPLOYMENT, JSON.stringify({ ...deployment, allowLoopback: true }))
+  expect(() => parseEnvironment({ ...good, FAREBOX_DEPLOYMENT })).toThrow('reach into this machine')
+  const trial = parseEnvironment({ ...good, FAREBOX_DEPLOYMENT, NEXTAUTH_URL: 'http://localhost:3000' })
+  expect([trial, parseEnvironment(good)].map((env) => Deployment.allowsLoopback(env.deployment))).toEqual([
+    true,
+    false,
+  ])
+})

@@ -13,6 +13,7 @@ import {
   readVariables,
   type Variables,
 } from '../sdk/system/variables.ts'
+import { type GasCaps, standardCaps } from './facilitator/caps.ts'
 
 const gas = z
   .string()
@@ -47,10 +48,14 @@ export const serverVariables = z.object({
   FAREBOX_WORKER_ADDRESS: ipAddress.default('127.0.0.1'),
   FAREBOX_FACILITATOR_KEY: privateKey.optional(),
   FAREBOX_BUNDLER_URL: httpUrl.optional(),
-  FAREBOX_GAS_PER_OWNER_DAY: gas.optional(),
-  FAREBOX_GAS_PER_DAY: gas.optional(),
+  FAREBOX_GAS_PER_OWNER_DAY: gas.default(standardCaps.perOwnerDay),
+  FAREBOX_GAS_PER_DAY: gas.default(standardCaps.perDay),
   FAREBOX_HOST_URL: httpUrl.regex(/^[^?#@]*$/, 'expected a URL with no query or password').optional(),
-  FAREBOX_HOST_NODES: z.coerce.number('expected a whole number').int().min(0).default(100),
+  FAREBOX_HOST_NODES: z
+    .string()
+    .regex(/^\d{1,6}$/, 'expected a whole number')
+    .transform(Number)
+    .default(100),
   FAREBOX_HOST_DATA: z.string().optional(),
   FAREBOX_HOST_PORT: port.default(8547),
   FAREBOX_HOST_ADDRESS: ipAddress.default('127.0.0.1'),
@@ -81,7 +86,7 @@ export interface Environment {
   /** Without one, nothing is relayed or sponsored. */
   facilitatorKey?: Hex
   bundlerUrl?: string
-  gasCaps?: { perOwnerDay?: bigint; perDay?: bigint }
+  gasCaps?: Partial<GasCaps>
   /** Without it, no node is hosted. `url` has no trailing slash; only the host process needs `data`. */
   hosting?: Listening & { url: string; mostNodes: number; data?: string }
   ipfsGateway?: string

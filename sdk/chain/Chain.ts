@@ -7,6 +7,7 @@ import {
   type LocalAccount,
   type PublicClient,
   type TransactionReceipt,
+  TransactionReceiptNotFoundError,
   type Transport,
   type TypedData,
   type TypedDataDefinition,
@@ -98,7 +99,29 @@ export function withMargin(gas: bigint): bigint {
   return (gas * 5n) / 4n
 }
 
+export function nextPoll({ pollingInterval }: PublicClient): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, pollingInterval))
+}
+
 const lagPolls = 10
+
+/**
+ * Waits a little for this RPC to serve the state after a transaction that has landed. It may be behind the one that
+ * saw it land, or give a receipt before that block's state, and then the caller's next read would be stale.
+ */
+export async function catchUp(client: PublicClient, hash: Hex): Promise<void> {
+  for (let polls = 0; polls < lagPolls; polls++) {
+    const isBehind = await Promise.all([
+      client.getTransactionReceipt({ hash }),
+      client.getBlockNumber(),
+    ]).then(
+      ([{ blockNumber }, head]) => head < blockNumber,
+      (error: unknown) => error instanceof TransactionReceiptNotFoundError,
+    )
+    if (!isBehind) return
+    await nextPoll(client)
+  }
+}
 
 /** Each broadcast from a key waits for the one before, and so reads a fresh nonce. */
 const inTurn = Turns.create()
@@ -122,10 +145,7 @@ export async function send(
   )
 
   const receipt = await client.waitForTransactionReceipt({ hash })
-  // An RPC may give a receipt before it serves that block's state, which the caller's next step will read.
-  for (let polls = 0; polls < lagPolls && (await client.getBlockNumber()) < receipt.blockNumber; polls++) {
-    await new Promise((resolve) => setTimeout(resolve, client.pollingInterval))
-  }
+  await catchUp(client, receipt.transactionHash)
   if (receipt.status === 'success') return receipt
   await client.call({ ...call, account, blockNumber: receipt.blockNumber }).catch(Reverts.rethrow)
   throw new Reverts.RevertError(`Transaction ${hash} reverted. Only its gas was spent.`)

@@ -16,9 +16,6 @@ const patiencePolls = 40
 /** A chain that makes no block for this long makes them only on request, and has no reorgs to wait out. */
 const stillPolls = 30
 
-const pause = ({ pollingInterval }: PublicClient): Promise<void> =>
-  new Promise((resolve) => setTimeout(resolve, pollingInterval))
-
 /** The steps that are still to be taken. */
 export async function survey(client: PublicClient, { steps }: Blueprint.Blueprint): Promise<Due[]> {
   const head = await client.getBlockNumber()
@@ -48,7 +45,7 @@ export async function take(
   step: Blueprint.Step,
 ): Promise<bigint> {
   const deadline = Date.now() + patiencePolls * client.pollingInterval
-  for (; ; await pause(client)) {
+  for (; ; await Chain.nextPoll(client)) {
     try {
       const blockNumber = await client.getBlockNumber()
       const [call, nonce] = await Promise.all([
@@ -66,7 +63,7 @@ export async function take(
 export async function awaitBlock(client: PublicClient, wanted: bigint): Promise<void> {
   let head = await client.getBlockNumber()
   for (let still = 0; head < wanted && still < stillPolls; ) {
-    await pause(client)
+    await Chain.nextPoll(client)
     const next = await client.getBlockNumber()
     still = next === head ? still + 1 : 0
     head = next

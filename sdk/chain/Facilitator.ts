@@ -2,7 +2,7 @@ import { type Address, isAddressEqual } from 'viem'
 import * as z from 'zod'
 import * as Accounts from './Accounts.ts'
 import * as Budgets from './Budgets.ts'
-import type * as Chain from './Chain.ts'
+import * as Chain from './Chain.ts'
 import * as Ratings from './Ratings.ts'
 import * as Sessions from './Sessions.ts'
 
@@ -47,7 +47,7 @@ export interface Client {
   /** USDC and gas, on the local chain only. */
   faucet(address: Address): Promise<Outcome>
   status(id: string): Promise<Outcome>
-  /** Resolves once the outcome is no longer pending. */
+  /** Resolves once the outcome is no longer pending, and this client's own RPC shows it. */
   wait(outcome: Outcome, signal?: AbortSignal): Promise<Outcome>
 }
 
@@ -85,10 +85,11 @@ export function client(chain: Chain.Chain, { url, fetch = globalThis.fetch }: Op
   async function wait(outcome: Outcome, signal?: AbortSignal): Promise<Outcome> {
     let latest = outcome
     while (latest.status === 'pending') {
-      await new Promise((resolve) => setTimeout(resolve, chain.client.pollingInterval))
+      await Chain.nextPoll(chain.client)
       signal?.throwIfAborted()
       latest = await status(latest.id)
     }
+    if (latest.txHash) await Chain.catchUp(chain.client, latest.txHash)
     return latest
   }
 
@@ -99,7 +100,9 @@ export function client(chain: Chain.Chain, { url, fetch = globalThis.fetch }: Op
         throw new RefusedError("A session key's order must name that key as its signer.", 400)
       }
       const budget = await Budgets.get(chain, account, signer.address)
-      for (const call of budget ? Accounts.creditCalls(account, budget) : []) await operate(signer, call)
+      for (const call of budget ? Accounts.creditCalls(account, budget) : []) {
+        await wait(await operate(signer, call), AbortSignal.timeout(requestMs))
+      }
       return operate(signer, await Accounts.openCall(chain, account, order))
     },
     async rate({ signer, account }, sessionId, score) {

@@ -1,4 +1,4 @@
-import { concat, custom, type Hex, size, zeroHash } from 'viem'
+import { concat, custom, type Hex, numberToHex, size, zeroHash } from 'viem'
 import { afterAll, describe, expect, it } from 'vitest'
 import * as Accounts from '../../sdk/chain/Accounts.ts'
 import * as Budgets from '../../sdk/chain/Budgets.ts'
@@ -36,7 +36,7 @@ const post = (path: string, body: unknown) =>
 
 async function open(payer: Facilitator.Payer, deposit = 100_000n) {
   const placed = await order({ signer: payer.signer.address, deposit })
-  expect(await client.open(payer, placed)).toMatchObject({ status: 'confirmed' })
+  expect(await client.wait(await client.open(payer, placed))).toMatchObject({ status: 'confirmed' })
   return (await Sessions.find(t, payer.account ?? payer.signer.address, placed)) as Session
 }
 
@@ -47,6 +47,37 @@ async function withFacilitator(
   const other = await serveFacilitator(options.chain ?? t, database.db, options)
   await work(other.client).finally(other.stop)
 }
+
+/** The chain through an RPC that is a block behind until it has been asked for its head `stale` times. */
+function lagging() {
+  const state = { stale: 0 }
+  async function request({ method, params }: { method: string; params: unknown[] }) {
+    if (state.stale === 0) return t.client.request({ method, params } as never)
+    const behind = numberToHex((await t.client.getBlockNumber()) - 1n)
+    if (method !== 'eth_blockNumber') {
+      return t.client.request({
+        method,
+        params: params?.map((each) => (each === 'latest' ? behind : each)),
+      } as never)
+    }
+    state.stale--
+    return behind
+  }
+  return { chain: Chain.connect(t.deployment, custom({ request })), state }
+}
+
+it('what has landed is read back, even through an RPC that is a block behind', async () => {
+  const [{ chain, state }, owner, key] = [lagging(), await t.buyer(), person()]
+  const behind = Facilitator.client(chain, { url: served.url })
+  const outcome = await behind.grant(owner, key.address, { budget: 1_000_000n })
+  state.stale = 3
+  await behind.wait(outcome)
+  expect(await Token.balance(chain, owner.address)).toBe(999_000_000n)
+
+  state.stale = 8
+  await Chain.send(chain, owner, Token.transferCall(chain, key.address, 5n))
+  expect(await Token.balance(chain, key.address)).toBe(5n)
+})
 
 describe('a buyer with no ETH', () => {
   it('opens, rates and reclaims', async () => {

@@ -5,8 +5,8 @@ import type { Chain } from '../../sdk/chain/Chain.ts'
 import * as DevKeys from '../../sdk/chain/DevKeys.ts'
 import * as Reverts from '../../sdk/chain/Reverts.ts'
 import type { Database } from '../database.ts'
+import { type GasCaps, standardCaps } from './caps.ts'
 import { createHandler } from './handler.ts'
-import type { GasCaps } from './jobs.ts'
 import { startRelay } from './relay.ts'
 
 export interface Options {
@@ -33,12 +33,11 @@ const log = (error: unknown): void => console.error(`facilitator: ${Reverts.expl
 /** Pays the gas of Farebox's own calls, within caps. Any number of processes can share one key and database. */
 export function startFacilitator(options: Options): Facilitator {
   const { chain, db, bundlerUrl, waitMs = 10_000, onError = log } = options
-  const { perCall = 4_000_000n, perOwnerDay = 300_000_000n, perDay = 5_000_000_000n } = options.caps ?? {}
   const key = privateKeyToAccount(options.key)
   DevKeys.refuse(chain.deployment, key.address)
 
   const bundler = bundlerUrl ? createBundlerClient({ transport: http(bundlerUrl) }) : undefined
   const relayer = { chain, key, bundler }
-  const relay = startRelay(relayer, { db, caps: { perCall, perOwnerDay, perDay }, waitMs, onError })
+  const relay = startRelay(relayer, { db, caps: { ...standardCaps, ...options.caps }, waitMs, onError })
   return { handle: createHandler(relayer, relay, onError), stop: relay.stop }
 }

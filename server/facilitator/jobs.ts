@@ -2,17 +2,12 @@ import { randomUUID } from 'node:crypto'
 import type { Hex } from 'viem'
 import type { Outcome } from '../../sdk/chain/Facilitator.ts'
 import type { Database, Prisma } from '../database.ts'
+import type { GasCaps } from './caps.ts'
 import type { Allowed } from './policy.ts'
 import { Refusal } from './refusal.ts'
 import type { Simulated } from './simulation.ts'
 
 export type Job = Prisma.RelayJobGetPayload<object>
-
-export interface GasCaps {
-  perCall: bigint
-  perOwnerDay: bigint
-  perDay: bigint
-}
 
 const dayMs = 86_400_000
 const keptDays = 30
