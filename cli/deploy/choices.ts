@@ -76,7 +76,7 @@ const flagsSchema = z.object({
 
 type Flags = z.output<typeof flagsSchema>
 
-export const deployVariables = z.object({
+const deployVariables = z.object({
   FAREBOX_DEPLOYER_KEY: privateKey.optional(),
   FAREBOX_FACILITATOR_KEY: privateKey.optional(),
   FAREBOX_RPC: httpUrl.optional(),
