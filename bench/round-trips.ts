@@ -3,43 +3,70 @@ import { median } from './report.ts'
 /** Makes one call of `echo`, and resolves to its MCP result. */
 export type Echo = (text: string) => Promise<{ content: readonly object[] }>
 
+/** Medians over the rounds. */
 export interface RoundTrips {
-  /** The median of the rounds. */
   perSecond: number
-  latenciesMs: number[]
+  p50Ms: number
+  /** Of this process, for each call. */
+  cpuMs: number
 }
 
-const rounds = 5
+interface Plan {
+  /** Goes into each call's text. */
+  padding?: string
+  rounds?: number
+  /** How many calls are under way at a time. */
+  atOnce?: number
+}
 
-/** Times callers one call at a time, in interleaved rounds after one to warm up, and checks every answer. */
+/** Times callers in interleaved rounds, after one to warm up, and checks every answer. */
 export async function timeEchoes<Name extends string>(
   callers: Record<Name, [echo: Echo, callsEachRound: number]>,
-  padding = '',
+  { rounds = 5, ...plan }: Plan = {},
 ): Promise<Record<Name, RoundTrips>> {
   const entries = Object.entries<[Echo, number]>(callers).map(([name, [echo, calls]]) => ({
     name,
     echo,
     calls,
-    rates: [] as number[],
-    latenciesMs: [] as number[],
+    results: [] as RoundTrips[],
   }))
   for (let round = 0; round <= rounds; round++) {
-    for (const { name, echo, calls, rates, latenciesMs } of entries) {
-      const roundStart = performance.now()
-      for (let call = 0; call < calls; call++) {
-        const text = `call ${round} ${call}${padding}`
-        const start = performance.now()
-        const [first = {}] = (await echo(text)).content
-        if (round > 0) latenciesMs.push(performance.now() - start)
-        if (!('text' in first) || first.text !== text)
-          throw new Error(`${name} answered ${JSON.stringify(first).slice(0, 300)}`)
-      }
-      if (round > 0) rates.push((calls * 1000) / (performance.now() - roundStart))
+    for (const { name, echo, calls, results } of entries) {
+      const result = await timeRound(`${name} ${round}`, echo, calls, plan)
+      if (round > 0) results.push(result)
     }
   }
-  const results = entries.map(({ name, rates, latenciesMs }) => [
-    name,
-    { perSecond: median(rates), latenciesMs },
-  ])
-  return Object.fromEntries(results) as Record<Name, RoundTrips>
+  const medians = entries.map(({ name, results }) => {
+    const of = (key: keyof RoundTrips): number => median(results.map((result) => result[key]))
+    return [name, { perSecond: of('perSecond'), p50Ms: of('p50Ms'), cpuMs: of('cpuMs') }]
+  })
+  return Object.fromEntries(medians)
+}
+
+async function timeRound(
+  label: string,
+  echo: Echo,
+  calls: number,
+  { padding = '', atOnce = 1 }: Plan,
+): Promise<RoundTrips> {
+  const latenciesMs: number[] = []
+  let made = 0
+  async function lane(): Promise<void> {
+    while (made < calls) {
+      const text = `${label} ${made++}${padding}`
+      const sent = performance.now()
+      const [first = {}] = (await echo(text)).content
+      latenciesMs.push(performance.now() - sent)
+      if (!('text' in first) || first.text !== text)
+        throw new Error(`${label} was answered with ${JSON.stringify(first).slice(0, 300)}`)
+    }
+  }
+  const [start, before] = [performance.now(), process.cpuUsage()]
+  await Promise.all(Array.from({ length: atOnce }, lane))
+  const { user, system } = process.cpuUsage(before)
+  return {
+    perSecond: (calls * 1000) / (performance.now() - start),
+    p50Ms: median(latenciesMs),
+    cpuMs: (user + system) / 1000 / calls,
+  }
 }

@@ -1,9 +1,6 @@
-import { execFile } from 'node:child_process'
 import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
-import { promisify } from 'node:util'
 import { hexToBytes } from 'viem'
 import { generatePrivateKey, privateKeyToAddress } from 'viem/accounts'
 import { createStamper } from '../../sdk/client/stamper.ts'
@@ -12,33 +9,11 @@ import * as McpScope from '../../sdk/protocol/McpScope.ts'
 import * as Voucher from '../../sdk/protocol/Voucher.ts'
 import { auditFolderIn, openAuditLog } from '../../sdk/system/audit-log.ts'
 import { crypto, grant, newKey } from '../../test/delegation.ts'
+import { bin, type Run, runNode } from '../command.ts'
 import type { Figure } from '../report.ts'
 
-const farebox = fileURLToPath(new URL('../../bin/farebox.js', import.meta.url))
-const reportUsage =
-  'data:text/javascript,process.on("exit",()=>console.error(JSON.stringify(process.resourceUsage())))'
 const server = 'https://example.com/mcp'
-
-interface Usage {
-  seconds: number
-  cpuMicroseconds: number
-  megabytes: number
-}
-
-/** Runs the built command, start-up included. */
-async function command(home: string, ...args: string[]): Promise<Usage & { output: string }> {
-  const started = performance.now()
-  const { stdout, stderr } = await promisify(execFile)(
-    process.execPath,
-    ['--import', reportUsage, farebox, ...args],
-    {
-      env: { ...process.env, FAREBOX_HOME: home },
-    },
-  )
-  const seconds = (performance.now() - started) / 1000
-  const { userCPUTime, systemCPUTime, maxRSS } = JSON.parse(stderr)
-  return { output: stdout, seconds, cpuMicroseconds: userCPUTime + systemCPUTime, megabytes: maxRSS / 1024 }
-}
+const [few, many] = [8000, 40_000]
 
 /** Adds paid calls to a machine's log, through the stamper that the client uses. */
 function caller(home: string, type: BitcoinAddress.Type): (calls: number) => Promise<void> {
@@ -70,43 +45,44 @@ function caller(home: string, type: BitcoinAddress.Type): (calls: number) => Pro
   }
 }
 
+/** The built commands, start-up included. */
 export async function run(): Promise<Figure[]> {
   const folder = await mkdtemp(join(tmpdir(), 'farebox-bench-'))
-  const revocations = join(folder, 'revocations.json')
-  await writeFile(revocations, '[]')
+  await writeFile(join(folder, 'revocations.json'), '[]')
 
-  async function verify(home: string, actions: number): Promise<Usage & { rate: number }> {
+  async function verify(home: string, actions: number): Promise<Run & { rate: number; exportMs: number }> {
+    const farebox = (...args: string[]): Promise<Run> =>
+      runNode([bin, ...args], folder, { FAREBOX_HOME: home })
     const log = join(home, `${actions}.jsonl`)
-    await command(home, 'audit', '--out', log)
-    const { output, ...usage } = await command(home, 'verify', log, '--revocations', revocations, '--json')
-    const { ok, contentChecked, vouchersChecked } = JSON.parse(output)
+    const exported = await farebox('audit', '--out', log)
+    const verified = await farebox('verify', log, '--revocations', 'revocations.json', '--json')
+    const { ok, contentChecked, vouchersChecked } = JSON.parse(verified.output)
     if (!ok || contentChecked !== actions || vouchersChecked !== actions)
-      throw new Error(`The audit failed: ${output}`)
-    return { rate: actions / usage.seconds, ...usage }
+      throw new Error(`The audit failed: ${verified.output}`)
+    return { ...verified, rate: (actions * 1000) / verified.ms, exportMs: exported.ms }
   }
 
   try {
     const [segwit, taproot] = [join(folder, 'p2wpkh'), join(folder, 'p2tr')]
     const call = caller(segwit, 'p2wpkh')
-    await call(1)
-    const one = await verify(segwit, 1)
-    await call(59_999)
-    const half = await verify(segwit, 60_000)
-    await call(60_000)
-    const whole = await verify(segwit, 120_000)
-    await caller(taproot, 'p2tr')(30_000)
-    const schnorr = await verify(taproot, 30_000)
+    await call(few)
+    const part = await verify(segwit, few)
+    await call(many - few)
+    const whole = await verify(segwit, many)
+    await caller(taproot, 'p2tr')(few)
+    const schnorr = await verify(taproot, few)
     const target = { atLeast: 3000 }
+    const unit = 'actions/s'
     return [
-      { name: 'verify, 120,000 paid calls by a P2WPKH agent', value: whole.rate, unit: 'actions/s', target },
-      { name: '  CPU', value: whole.cpuMicroseconds / 120_000, unit: 'µs/action' },
-      { name: 'verify, 30,000 paid calls by a P2TR agent', value: schnorr.rate, unit: 'actions/s', target },
-      { name: '  CPU', value: schnorr.cpuMicroseconds / 30_000, unit: 'µs/action' },
-      { name: 'verify, one call', value: one.seconds * 1000, unit: 'ms' },
-      { name: 'Peak memory for 120,000 calls', value: whole.megabytes, unit: 'MB' },
+      { name: 'verify, 40,000 paid calls by a P2WPKH agent', value: whole.rate, unit, target },
+      { name: '  CPU', value: (whole.cpuMs * 1000) / many, unit: 'µs/action' },
+      { name: 'verify, 8,000 paid calls by a P2TR agent', value: schnorr.rate, unit, target },
+      { name: 'audit, exporting the 40,000', value: (many * 1000) / whole.exportMs, unit },
+      { name: "verify's peak memory for 8,000 calls", value: part.peakMegabytes, unit: 'MB' },
+      { name: '  for 40,000', value: whole.peakMegabytes, unit: 'MB' },
       {
-        name: 'Peak memory, against that for half as many',
-        value: whole.megabytes / half.megabytes,
+        name: '  the one against the other',
+        value: whole.peakMegabytes / part.peakMegabytes,
         unit: '×',
         target: { atMost: 1.25 },
       },

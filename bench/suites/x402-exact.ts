@@ -4,24 +4,29 @@ import * as Stakes from '../../sdk/chain/Stakes.ts'
 import * as Token from '../../sdk/chain/Token.ts'
 import * as X402 from '../../sdk/protocol/X402.ts'
 import { startChain, type TestChain } from '../../test/chain.ts'
-import { paymentFor, postPaid, stockClient } from '../../test/x402.ts'
+import { challengeAt, paymentFor, postPaid, stockClient } from '../../test/x402.ts'
 import { type FareboxNode, startFareboxNode } from '../farebox.ts'
+import { prose } from '../prose.ts'
 import { type Figure, median, type Suite } from '../report.ts'
 import { type Echo, timeEchoes } from '../round-trips.ts'
+import { type ServerProcess, startServer } from '../server-process.ts'
 
 const parallel = 32
+const [rounds, callsEachRound] = [5, 10]
 
 /** Every call is a transaction, and this chain mines each at once. A real one adds its block time to each figure. */
-async function measure(chain: TestChain, node: FareboxNode): Promise<Figure[]> {
+async function measure(chain: TestChain, node: FareboxNode, peer: ServerProcess): Promise<Figure[]> {
   const url = X402.url(node.service.endpoint, 'echo')
   const buyer = await chain.buyer()
   const funds = await Token.balance(chain, buyer.address)
   const paying = wrapFetchWithPayment(fetch, stockClient(buyer))
   let calls = 0n
-  const echo: Echo = async (text) => {
-    calls++
-    return (await paying(url, { method: 'POST', body: JSON.stringify({ text }) })).json()
-  }
+  const echoAt =
+    (target: string): Echo =>
+    async (text) => {
+      calls++
+      return (await paying(target, { method: 'POST', body: JSON.stringify({ text }) })).json()
+    }
   async function pay(payment: Awaited<ReturnType<typeof paymentFor>>): Promise<Hex> {
     calls++
     const { body, receipt } = await postPaid(url, { text: 'hi' }, payment)
@@ -29,16 +34,24 @@ async function measure(chain: TestChain, node: FareboxNode): Promise<Figure[]> {
     return receipt.transaction
   }
 
-  const coldStart = performance.now()
-  await echo('first')
-  const coldMs = performance.now() - coldStart
-  const before = { calls, ...(await node.usage()) }
-  const small = await timeEchoes({ echo: [echo, 20] })
-  const cpu = ((await node.usage()).cpuMicroseconds - before.cpuMicroseconds) / Number(calls - before.calls)
-  const large = await timeEchoes({ echo: [echo, 2] }, 'x'.repeat(1_000_000))
+  const [farebox, stock] = [echoAt(url), echoAt(`${peer.url}/echo`)]
+  await timeEchoes({ farebox: [farebox, 5], stock: [stock, 5] }, { rounds: 1 })
+  const before = await Promise.all([node.usage(), peer.usage()])
+  const small = await timeEchoes(
+    { farebox: [farebox, callsEachRound], stock: [stock, callsEachRound] },
+    { rounds },
+  )
+  const [ours = 0, theirs = 0] = (await Promise.all([node.usage(), peer.usage()])).map(
+    ({ cpuMicroseconds }, index) =>
+      (cpuMicroseconds - (before[index]?.cpuMicroseconds ?? 0)) / 1000 / ((rounds + 1) * callsEachRound),
+  )
+  const large = await timeEchoes(
+    { farebox: [farebox, 1], stock: [stock, 1] },
+    { padding: prose(1e6), rounds: 3 },
+  )
 
   const rates: number[] = []
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 3; round++) {
     const payments = await Promise.all(Array.from({ length: parallel }, () => paymentFor(url, buyer)))
     const start = performance.now()
     await Promise.all(payments.map(pay))
@@ -56,15 +69,15 @@ async function measure(chain: TestChain, node: FareboxNode): Promise<Figure[]> {
 
   const spent = funds - (await Token.balance(chain, buyer.address))
   if (spent !== calls * node.service.pricePerCall) throw new Error(`${calls} calls cost ${spent}.`)
+  const unit = 'ms'
+  const peerName = "  x402's own server and facilitator"
   return [
-    {
-      name: '@x402/fetch: challenge, signing, call and landing, p50',
-      value: median(small.echo.latenciesMs),
-      unit: 'ms',
-    },
-    { name: "The node's CPU for each", value: cpu / 1000, unit: 'ms' },
-    { name: 'The same with 1 MB each way, p50', value: median(large.echo.latenciesMs), unit: 'ms' },
-    { name: "A node's first, which loads x402's libraries", value: coldMs, unit: 'ms' },
+    { name: '@x402/fetch: challenge, signing, call and landing, p50', value: small.farebox.p50Ms, unit },
+    { name: peerName, value: small.stock.p50Ms, unit },
+    { name: "The node's CPU for each", value: ours, unit },
+    { name: peerName, value: theirs, unit },
+    { name: 'With 1 MB each way, p50', value: large.farebox.p50Ms, unit },
+    { name: peerName, value: large.stock.p50Ms, unit },
     { name: `${parallel} at once, signed beforehand`, value: median(rates), unit: 'calls/s' },
     { name: 'Collecting one payment, paying three parties', value: Number(gasUsed), unit: 'gas' },
   ]
@@ -73,5 +86,10 @@ async function measure(chain: TestChain, node: FareboxNode): Promise<Figure[]> {
 export const run: Suite = async () => {
   const chain = await startChain()
   const node = await startFareboxNode(chain)
-  return measure(chain, node).finally(() => node.stop().then(chain.stop))
+  const [offer] = (await challengeAt(X402.url(node.service.endpoint, 'echo'))).accepts
+  const { key, address: payTo } = await chain.buyer()
+  const peer = await startServer(new URL('../peers/x402-exact-server.ts', import.meta.url), [
+    JSON.stringify({ rpc: chain.deployment.rpc, key, offer: { ...offer, payTo } }),
+  ])
+  return measure(chain, node, peer).finally(() => Promise.all([node.stop(), peer.stop()]).then(chain.stop))
 }
