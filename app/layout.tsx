@@ -26,7 +26,14 @@ export default async function Layout({ children }: { children: ReactNode }): Pro
     <html lang="en" data-theme={theme} className={`${GeistSans.variable} ${GeistMono.variable}`}>
       <body>
         <SiteProvider
-          site={{ deployment, local, sponsors: !!env.facilitatorKey, walletConnectProjectId, user }}
+          site={{
+            deployment,
+            local,
+            allowsLoopback: Deployment.allowsLoopback(deployment),
+            sponsors: !!env.facilitatorKey,
+            walletConnectProjectId,
+            user,
+          }}
         >
           <QueryProvider>
             <TransactionProvider>

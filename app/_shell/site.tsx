@@ -9,6 +9,8 @@ export interface Site {
   deployment: Deployment
   /** Whether this is the local chain, which has demo wallets and a faucet. */
   local: boolean
+  /** Whether nodes and relays may be on this machine, over plain http and ws. */
+  allowsLoopback: boolean
   /** Whether the marketplace pays gas for its users. */
   sponsors: boolean
   walletConnectProjectId: string | undefined

@@ -9,8 +9,8 @@ import { openWallet, type Wallet } from './connection.ts'
 import { explain, stillPending } from './explain.ts'
 import { Failure } from './failure.ts'
 import { facilitatorUrl } from './network.ts'
+import type { Plan } from './plan.ts'
 import type { Tools } from './steps.ts'
-import type { Plan } from './transaction.tsx'
 
 export interface Progress {
   /** How many steps are done. */

@@ -10,8 +10,8 @@ import { Modal } from '../_ui/modal.tsx'
 import { Notice } from '../_ui/notice.tsx'
 import type { Failure } from './failure.ts'
 import { FailureNotice } from './failure-notice.tsx'
+import type { Ending, Plan } from './plan.ts'
 import { type Progress, runPlan } from './run-plan.ts'
-import type { Ending, Plan } from './transaction.tsx'
 
 function Steps({ plan, progress, running }: { plan: Plan; progress: Progress; running: boolean }): ReactNode {
   return (

@@ -34,11 +34,14 @@ export async function* under(id: string, entries: AsyncIterable<Entry>): AsyncGe
   }
 }
 
-const longestExportMs = 120_000
+/** A long log takes minutes to check, so only the answer's start has a limit. The page has a Stop for the rest. */
+const patienceMs = 30_000
 
 async function* nodeEntries(site: Reach, url: string, authorization: string): AsyncGenerator<Entry> {
-  const signal = AbortSignal.timeout(longestExportMs)
-  const response = await fetchNode(site, url, { headers: { authorization }, signal })
+  const waiting = new AbortController()
+  const timer = setTimeout(() => waiting.abort(), patienceMs)
+  const response = await fetchNode(site, url, { headers: { authorization }, signal: waiting.signal })
+  clearTimeout(timer)
   if (response.status === 401)
     throw new Error("It did not accept the signature. Check this computer's clock.")
   if (response.status === 404)

@@ -17,7 +17,7 @@ interface Verifying {
 
 /** Runs one audit at a time, off the page's thread. A new one, or leaving the page, stops the one before. */
 export function useVerifying(): Verifying {
-  const { local } = useSite()
+  const { allowsLoopback } = useSite()
   const [records, setRecords] = useState(0)
   const running = useRef<Worker>(undefined)
   useEffect(() => () => running.current?.terminate(), [])
@@ -30,7 +30,7 @@ export function useVerifying(): Verifying {
       setRecords(0)
       return new Promise<Trail>((resolve, reject) => {
         worker.onerror = () => reject(new Error('The verifier could not be loaded. Reload the page.'))
-        wrap<RunJob>(worker)({ local }, job, proxy(setRecords)).then(resolve, reject)
+        wrap<RunJob>(worker)({ allowsLoopback }, job, proxy(setRecords)).then(resolve, reject)
       }).finally(() => worker.terminate())
     },
   })

@@ -1,6 +1,6 @@
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Outputs } from '../_trpc/browser.tsx'
-import type { Plan } from '../_wallet/transaction.tsx'
+import type { Plan } from '../_wallet/plan.ts'
 import { closeStep, reclaimStep } from './closing.ts'
 
 type Row = Outputs['budgets']['sessions']['sessions'][number]

@@ -1,7 +1,7 @@
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Site } from '../_shell/site.tsx'
+import type { Plan } from '../_wallet/plan.ts'
 import type { Step } from '../_wallet/steps.ts'
-import type { Plan } from '../_wallet/transaction.tsx'
 import { closeKeySessionsStep } from '../budgets/closing.ts'
 import { mostServices } from '../budgets/limits-form.tsx'
 import { editPlan, grantPlan } from '../budgets/plans.tsx'

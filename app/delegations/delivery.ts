@@ -10,16 +10,16 @@ import type { Site } from '../_shell/site.tsx'
 import { sentenceOf } from './reading.ts'
 import { only } from './wording.ts'
 
-export type Reach = Pick<Site, 'local'>
+export type Reach = Pick<Site, 'allowsLoopback'>
 
 export function serversOf(scopes: readonly Scope.Scope[]): string[] {
   return [...new Set(scopes.flatMap((scope) => only(scope, 'server') ?? []))]
 }
 
 /** The content security policy would block any other address, and leave no telling why. */
-function assertReachable({ local }: Reach, url: string): void {
+function assertReachable({ allowsLoopback }: Reach, url: string): void {
   const isLoopback = /^(?:http|ws):\/\/(?:127\.0\.0\.1|localhost)(?::\d+)?(?:\/|$)/.test(url)
-  if (/^(?:https|wss):\/\//.test(url) || (local && isLoopback)) return
+  if (/^(?:https|wss):\/\//.test(url) || (allowsLoopback && isLoopback)) return
   throw new Error('This page reaches only https and wss addresses. Use the farebox command for it.')
 }
 

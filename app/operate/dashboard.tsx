@@ -6,7 +6,6 @@ import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Activity } from '../../server/hosting/dashboard/activity.ts'
 import type { Overview } from '../../server/hosting/dashboard/overview.ts'
 import { Settlements } from '../_catalogue/settlements.tsx'
-import { useSite } from '../_shell/site.tsx'
 import { useTRPC } from '../_trpc/browser.tsx'
 import { Button, ButtonLink } from '../_ui/button.tsx'
 import { Card } from '../_ui/card.tsx'
@@ -14,7 +13,6 @@ import { plural } from '../_ui/figures.ts'
 import { Loaded } from '../_ui/loaded.tsx'
 import { Notice } from '../_ui/notice.tsx'
 import { Pager, pageOf } from '../_ui/pager.tsx'
-import { Snippet } from '../_ui/snippet.tsx'
 import { Stat, Stats } from '../_ui/stats.tsx'
 import { usePlans } from '../_wallet/transaction.tsx'
 import { Charts } from './charts.tsx'
@@ -23,10 +21,8 @@ import { Nodes } from './nodes.tsx'
 import { ServiceList } from './services.tsx'
 import { OpenSessions } from './sessions.tsx'
 import { Standing } from './standing.tsx'
-import { WhereFrom } from './where-from.tsx'
 
-function FirstSteps({ overview }: { overview: Overview }): ReactNode {
-  const { local } = useSite()
+function FirstSteps({ overview, children }: { overview: Overview; children: ReactNode }): ReactNode {
   return (
     <div className="grid grid-cols-1 gap-4 md:grid-cols-2">
       {overview.hostUrl && (
@@ -38,15 +34,7 @@ function FirstSteps({ overview }: { overview: Overview }): ReactNode {
           <ButtonLink href="/operate/new">Start selling</ButtonLink>
         </Card>
       )}
-      <Card title="On your own machine" description="Any MCP server or REST API. Your keys stay with you.">
-        <div className="flex flex-col gap-3">
-          <Snippet label="the command" wrap>
-            {`farebox sell --market ${location.origin}${local ? '' : ' --endpoint https://tools.example.com'} --price 0.002 -- node my-server.js`}
-          </Snippet>
-          <WhereFrom />
-          <p className="text-muted">Once it is listed, sign in with its wallet to see it here.</p>
-        </div>
-      </Card>
+      {children}
     </div>
   )
 }
@@ -104,7 +92,7 @@ function LowGas({ overview: { operator, fuel, hosted } }: { overview: Overview }
   )
 }
 
-export function Dashboard({ search }: { search: string }): ReactNode {
+export function Dashboard({ search, ownMachine }: { search: string; ownMachine: ReactNode }): ReactNode {
   const [trpc, query] = [useTRPC(), new URLSearchParams(search)]
   const loading = useQuery(
     trpc.operate.overview.queryOptions({ page: pageOf(query) }, { refetchInterval: 5000 }),
@@ -117,7 +105,11 @@ export function Dashboard({ search }: { search: string }): ReactNode {
       {(overview) => {
         const { operator, hosted } = overview
         if (!operator)
-          return hosted ? <ServiceList overview={overview} /> : <FirstSteps overview={overview} />
+          return hosted ? (
+            <ServiceList overview={overview} />
+          ) : (
+            <FirstSteps overview={overview}>{ownMachine}</FirstSteps>
+          )
         return (
           <>
             <LowGas overview={overview} />

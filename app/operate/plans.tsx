@@ -1,11 +1,8 @@
 import type { Address } from 'viem'
-import * as Chain from '../../sdk/chain/Chain.ts'
 import * as Listing from '../../sdk/chain/Listing.ts'
-import * as Operators from '../../sdk/chain/Operators.ts'
 import * as Services from '../../sdk/chain/Services.ts'
 import * as Sessions from '../../sdk/chain/Sessions.ts'
 import * as Stakes from '../../sdk/chain/Stakes.ts'
-import { pause } from '../../sdk/client/timing.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import * as Descriptor from '../../sdk/protocol/Descriptor.ts'
 import type { Card } from '../../server/catalogue/card.ts'
@@ -14,58 +11,12 @@ import { priceLabel } from '../_catalogue/standing.tsx'
 import { rpc } from '../_trpc/browser.tsx'
 import { Hash } from '../_ui/hash.tsx'
 import { Failure } from '../_wallet/failure.ts'
+import type { Plan } from '../_wallet/plan.ts'
 import { type Step, sendStep } from '../_wallet/steps.ts'
-import type { Plan } from '../_wallet/transaction.tsx'
 import { ether } from './ether.ts'
+import { gasStep, hostedKeyStep, until, updateStep } from './steps.ts'
 
 type Listed = Pick<Card, 'id' | 'name' | 'price'>
-
-/** Asks until `isSo`, for up to two minutes. */
-export async function until(isSo: () => Promise<boolean>, late: () => Failure): Promise<void> {
-  for (const deadline = Date.now() + 120_000; !(await isSo()); ) {
-    if (Date.now() > deadline) throw late()
-    await pause(500)
-  }
-}
-
-/** Changes some of a listing, and keeps the rest as the chain has it now. */
-export function updateStep(label: string, id: bigint, changes: Partial<Services.Fields>): Step {
-  return {
-    label,
-    async run({ chain, wallet }) {
-      const listing = await Services.get(chain, id)
-      if (!listing) throw new Failure('It is not in the registry', 'Nothing was sent. Reload the page.')
-      await Chain.send(chain, wallet, Services.updateCall(chain, id, { ...listing, ...changes }))
-    },
-  }
-}
-
-/** Tops up a hot key that is low, so that doing it again sends nothing. */
-export function gasStep(label: string, hotKey: () => Address): Step {
-  return {
-    label,
-    async run({ chain, wallet }) {
-      const { isLow, topUp } = await rpc.operate.fuel.query({ address: hotKey() })
-      if (isLow) await Chain.send(chain, wallet, { to: hotKey(), value: topUp })
-    },
-  }
-}
-
-/** The server consents only when no other node of the operator's would be left with vouchers. */
-function hostedKeyStep(hotKey: () => Address): Step {
-  return {
-    label: 'Let the hosted node settle for you',
-    async run({ chain, wallet, signer }) {
-      const operator = await Operators.get(chain, signer.address)
-      if (!operator || operator.hotKey === hotKey()) return
-      await Chain.send(
-        chain,
-        wallet,
-        Operators.setHotKeyCall(chain, hotKey(), await rpc.hosting.consent.mutate()),
-      )
-    },
-  }
-}
 
 export interface Draft {
   hotKey: Address

@@ -4,8 +4,8 @@ import * as Token from '../../sdk/chain/Token.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Position } from '../../server/stake/router.ts'
 import { Hash } from '../_ui/hash.tsx'
+import type { Plan } from '../_wallet/plan.ts'
 import { sendStep } from '../_wallet/steps.ts'
-import type { Plan } from '../_wallet/transaction.tsx'
 
 /** A name is the operator's own claim, so the address goes with it. */
 function operatorFacts(address: Address, name: string | null): Plan['facts'] {

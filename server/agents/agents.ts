@@ -10,6 +10,7 @@ import type { Resources } from '../context.ts'
 import type { Database } from '../database.ts'
 import type { Agent } from '../generated/client.ts'
 import { seal } from '../secrets.ts'
+import { badRequest } from './bad-request.ts'
 import { listModels } from './models.ts'
 import { lockRuns } from './runs.ts'
 import { longestFile, type Spec, toFile } from './spec.ts'
@@ -37,7 +38,7 @@ export async function built(
     })
   if (spec.planner === 'steps') return { spec: text, modelId: null }
   const model = (await listModels(resources, owner)).find(({ id }) => id === modelId)
-  if (!model) throw new TRPCError({ code: 'BAD_REQUEST', message: 'Choose a model, or add one.' })
+  if (!model) throw badRequest('Choose a model, or add one.')
   return { spec: text, modelId: model.id }
 }
 
@@ -85,7 +86,6 @@ export function deleteAgent(db: Database, { id, owner }: Agent): Promise<void> {
 
 /** Checks a delegation's file for an agent, and gives the JSON to store. */
 export async function readDelegation({ chain }: Resources, agent: Agent, text: string): Promise<string> {
-  const refusal = (message: string): TRPCError => new TRPCError({ code: 'BAD_REQUEST', message })
   let delegation: DelegationChain.DelegationChain
   try {
     delegation = DelegationChain.verify(
@@ -94,15 +94,15 @@ export async function readDelegation({ chain }: Resources, agent: Agent, text: s
     )
     DelegationChain.assertNotEnded(delegation, Date.now())
   } catch (error) {
-    throw error instanceof Refusal ? refusal(error.detail) : error
+    throw error instanceof Refusal ? badRequest(error.detail) : error
   }
   if (delegation.leaf.agent !== agent.bitcoinAddress)
-    throw refusal(
+    throw badRequest(
       `The delegation is for ${delegation.leaf.agent}, but this agent is ${agent.bitcoinAddress}.`,
     )
   const named = (await Budgets.terms(chain, agent.account as Address, agent.key as Address))?.limits
     .delegationId
   if (named && named.slice(2) !== delegation.root.id)
-    throw refusal(`The agent's budget pays only under delegation ${named.slice(2)}.`)
+    throw badRequest(`The agent's budget pays only under delegation ${named.slice(2)}.`)
   return JSON.stringify(DelegationChain.toWire(delegation))
 }

@@ -9,6 +9,7 @@ import type { Resources } from '../context.ts'
 import { units } from '../database.ts'
 import type { Agent } from '../generated/client.ts'
 import { limited } from '../request-limits.ts'
+import { badRequest } from './bad-request.ts'
 import { glance } from './glance.ts'
 import { ownRun } from './run-view.ts'
 import { noSuchRun, startRun } from './runs.ts'
@@ -19,7 +20,6 @@ const largestBody = 8 * longestInput
 const body = z.strictObject({ input: z.unknown().default('') })
 
 const hashOf = (token: string): string => createHash('sha256').update(token).digest('hex')
-const badRequest = (message: string): TRPCError => new TRPCError({ code: 'BAD_REQUEST', message })
 
 /** Only the hash is stored. */
 export function newToken(): { token: string; hash: string } {

@@ -5,6 +5,7 @@ import * as Deployment from '../../sdk/protocol/Deployment.ts'
 import { checkUrl, GuardError } from '../../sdk/system/guard.ts'
 import type { Resources } from '../context.ts'
 import { seal, unseal } from '../secrets.ts'
+import { badRequest } from './bad-request.ts'
 
 /** The id of the model that the marketplace's own configuration names. */
 export const marketplaceModel = 'marketplace'
@@ -44,10 +45,10 @@ export async function addModel({ db, env }: Resources, owner: Address, model: Mo
   try {
     url = checkUrl(model.url, { allowLoopback: Deployment.allowsLoopback(env.deployment) })
   } catch (error) {
-    throw error instanceof GuardError ? new TRPCError({ code: 'BAD_REQUEST', message: error.message }) : error
+    throw error instanceof GuardError ? badRequest(error.message) : error
   }
   if (url.search || url.hash) {
-    throw new TRPCError({ code: 'BAD_REQUEST', message: 'Give the base URL, with no ? or # part.' })
+    throw badRequest('Give the base URL, with no ? or # part.')
   }
   if ((await db.agentModel.count({ where: { owner } })) >= mostModels) {
     throw new TRPCError({

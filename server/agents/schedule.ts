@@ -3,6 +3,7 @@ import { CronExpressionParser } from 'cron-parser'
 import * as z from 'zod'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import type { Resources } from '../context.ts'
+import { badRequest } from './bad-request.ts'
 import { startRun, unfinished } from './runs.ts'
 import { longestInput } from './spec.ts'
 
@@ -15,15 +16,16 @@ export const schedule = z.object({
 export type Schedule = z.output<typeof schedule>
 
 export function nextTime({ cron, zone }: Schedule): Date {
-  const refusal = (message: string): TRPCError => new TRPCError({ code: 'BAD_REQUEST', message })
   if (!attempt(() => new Intl.DateTimeFormat('en', { timeZone: zone })))
-    throw refusal('That is not a time zone. Write one such as Europe/Paris or UTC.')
+    throw badRequest('That is not a time zone. Write one such as Europe/Paris or UTC.')
   if (cron.split(/\s+/).length !== 5)
-    throw refusal('Write five fields, for minute, hour, day, month and weekday, such as "0 9 * * MON-FRI".')
+    throw badRequest(
+      'Write five fields, for minute, hour, day, month and weekday, such as "0 9 * * MON-FRI".',
+    )
   try {
     return CronExpressionParser.parse(cron, { tz: zone, hashSeed: cron }).next().toDate()
   } catch (error) {
-    throw refusal(`That is not a schedule: ${(error as Error).message}.`)
+    throw badRequest(`That is not a schedule: ${(error as Error).message}.`)
   }
 }
 

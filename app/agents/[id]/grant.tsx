@@ -18,7 +18,7 @@ import { KeyBudget } from '../../budgets/key-budget.tsx'
 import { LimitsForm } from '../../budgets/limits-form.tsx'
 import { ConfirmButton } from '../confirm-button.tsx'
 import { FileButton } from '../file-button.tsx'
-import type { AgentProps } from './overview.tsx'
+import type { AgentProps } from './agent-props.ts'
 
 function composerLink({ id, key, bitcoinAddress, spec, budget }: AgentView): string {
   const query = new URLSearchParams({

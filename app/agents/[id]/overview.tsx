@@ -17,11 +17,6 @@ import { RunForm, RunsCard } from './runs.tsx'
 import { ScheduleCard } from './schedule-card.tsx'
 import { TokenCard } from './token-card.tsx'
 
-export interface AgentProps {
-  agent: AgentView
-  refresh(): Promise<unknown>
-}
-
 export function Overview({ initial, origin }: { initial: AgentView; origin: string }): ReactNode {
   const { id } = initial
   const [trpc, router] = [useTRPC(), useRouter()]

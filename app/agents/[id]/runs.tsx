@@ -16,7 +16,7 @@ import { Loaded, ShowMore } from '../../_ui/loaded.tsx'
 import { type Column, Table } from '../../_ui/table.tsx'
 import { Time } from '../../_ui/time.tsx'
 import { RunBadge, triggers } from '../run-badge.tsx'
-import type { AgentProps } from './overview.tsx'
+import type { AgentProps } from './agent-props.ts'
 
 export function RunForm({ agent: { id, spec, budget } }: AgentProps): ReactNode {
   const router = useRouter()

@@ -11,7 +11,7 @@ import { Facts } from '../../_ui/facts.tsx'
 import { SelectField, TextArea, TextField } from '../../_ui/field.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { Time } from '../../_ui/time.tsx'
-import type { AgentProps } from './overview.tsx'
+import type { AgentProps } from './agent-props.ts'
 
 const presets = new Map([
   ['*/15 * * * *', 'Every 15 minutes'],

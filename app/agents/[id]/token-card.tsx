@@ -9,7 +9,7 @@ import { Dialog } from '../../_ui/dialog.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { Snippet } from '../../_ui/snippet.tsx'
 import { ConfirmButton } from '../confirm-button.tsx'
-import type { AgentProps } from './overview.tsx'
+import type { AgentProps } from './agent-props.ts'
 
 export function TokenCard({
   agent: { id, hasToken },

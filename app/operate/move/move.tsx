@@ -13,25 +13,24 @@ import { Facts } from '../../_ui/facts.tsx'
 import { TextField } from '../../_ui/field.tsx'
 import { Loaded } from '../../_ui/loaded.tsx'
 import { Notice } from '../../_ui/notice.tsx'
-import { Snippet } from '../../_ui/snippet.tsx'
 import { usePlans } from '../../_wallet/transaction.tsx'
 import { gasFor } from '../costs.ts'
-import { WhereFrom } from '../where-from.tsx'
+import { SellerCommand } from '../own-machine.tsx'
 
-function urlProblem(text: string, isLocal: boolean): string | undefined {
+function urlProblem(text: string, allowsHttp: boolean): string | undefined {
   const url = URL.canParse(text) ? new URL(text) : undefined
-  if (url?.protocol !== 'https:' && !(isLocal && url?.protocol === 'http:'))
+  if (url?.protocol !== 'https:' && !(allowsHttp && url?.protocol === 'http:'))
     return 'Enter a whole https:// URL.'
   if (/[?#@]/.test(text) || /\/mcp\/*$/.test(text))
     return "Enter only the node's address, with no /mcp, query or password."
 }
 
 function Stages({ own }: { own: OwnConfig }): ReactNode {
-  const [{ deployment, local }, transact] = [useSite(), usePlans(() => import('./plan.tsx'))]
+  const [{ deployment, allowsLoopback }, transact] = [useSite(), usePlans(() => import('./plan.tsx'))]
   const hotKey = useRef<Hex>(undefined)
   const [isSaved, setSaved] = useState(false)
-  const [text, setText] = useState(local ? 'http://127.0.0.1:8600' : '')
-  const problem = urlProblem(text.trim(), local)
+  const [text, setText] = useState(allowsLoopback ? 'http://127.0.0.1:8600' : '')
+  const problem = urlProblem(text.trim(), allowsLoopback)
   const moving = useMutation({
     async mutationFn(key: Hex) {
       const [node, gas] = await Promise.all([rpc.hosting.node.query(), gasFor(undefined)])
@@ -104,10 +103,7 @@ function Stages({ own }: { own: OwnConfig }): ReactNode {
               <Facts facts={Object.fromEntries(own.variables.map(({ name, holds }) => [name, holds]))} />
             </>
           )}
-          <Snippet label="the commands" wrap>
-            {'unzip farebox-node.zip\nfarebox node --config farebox-node.json'}
-          </Snippet>
-          <WhereFrom />
+          <SellerCommand>{'unzip farebox-node.zip\nfarebox node --config farebox-node.json'}</SellerCommand>
           <ButtonLink href="/operate" className="self-start">
             Back to your dashboard
           </ButtonLink>

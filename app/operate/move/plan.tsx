@@ -6,10 +6,10 @@ import type { HostedView } from '../../../server/hosting/services.ts'
 import { rpc } from '../../_trpc/browser.tsx'
 import { Hash } from '../../_ui/hash.tsx'
 import { Failure } from '../../_wallet/failure.ts'
+import type { Plan } from '../../_wallet/plan.ts'
 import type { Step } from '../../_wallet/steps.ts'
-import type { Plan } from '../../_wallet/transaction.tsx'
 import { ether } from '../ether.ts'
-import { gasStep, until, updateStep } from '../plans.tsx'
+import { gasStep, until, updateStep } from '../steps.ts'
 
 /** Resolves once the hosted node holds no voucher, and can take none. */
 async function stopAndSettle(): Promise<void> {

@@ -1,6 +1,7 @@
 'use client'
 
 import { useQuery } from '@tanstack/react-query'
+import dynamic from 'next/dynamic'
 import { type ReactNode, useState } from 'react'
 import * as Amount from '../../../sdk/protocol/Amount.ts'
 import { type Outputs, useTRPC } from '../../_trpc/browser.tsx'
@@ -8,12 +9,16 @@ import { ButtonLink } from '../../_ui/button.tsx'
 import { Card } from '../../_ui/card.tsx'
 import { Facts } from '../../_ui/facts.tsx'
 import { count } from '../../_ui/figures.ts'
-import { Loaded } from '../../_ui/loaded.tsx'
+import { Loaded, Skeleton } from '../../_ui/loaded.tsx'
 import { Notice } from '../../_ui/notice.tsx'
 import { Tabs } from '../../_ui/tabs.tsx'
 import type { Choice } from './choice.ts'
-import { ListingForm } from './listing-form.tsx'
 import { PackPicker, UpstreamForm } from './sources.tsx'
+
+const ListingForm = dynamic(async () => (await import('./listing-form.tsx')).ListingForm, {
+  ssr: false,
+  loading: Skeleton,
+})
 
 function Terms({ offer: { quotas, stakeNeeded } }: { offer: Outputs['hosting']['offer'] }): ReactNode {
   return (

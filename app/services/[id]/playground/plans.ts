@@ -2,8 +2,8 @@ import * as Ratings from '../../../../sdk/chain/Ratings.ts'
 import * as Sessions from '../../../../sdk/chain/Sessions.ts'
 import * as Amount from '../../../../sdk/protocol/Amount.ts'
 import { plural } from '../../../_ui/figures.ts'
+import type { Plan } from '../../../_wallet/plan.ts'
 import { payingStep, sponsoredStep } from '../../../_wallet/steps.ts'
-import type { Plan } from '../../../_wallet/transaction.tsx'
 
 /** A service at the price that the page shows. */
 export interface Offer {

@@ -16,8 +16,8 @@ import type { Site } from '../../../_shell/site.tsx'
 import { explain } from '../../../_wallet/explain.ts'
 import { Failure } from '../../../_wallet/failure.ts'
 import { facilitatorUrl } from '../../../_wallet/network.ts'
+import type { Plan, Transact } from '../../../_wallet/plan.ts'
 import { awaitIndex } from '../../../_wallet/run-plan.ts'
-import type { Plan, Transact } from '../../../_wallet/transaction.tsx'
 import { depositPlan, type Offer, ratingPlan } from './plans.ts'
 
 export interface Outcome extends Receipt {
