@@ -32,7 +32,7 @@ export function registerDeploy(program: Command): void {
         import('../deploy/deploy.ts'),
       ])
       const isTerminal = process.stdin.isTTY && process.stdout.isTTY
-      const confirm = isTerminal ? (await import('../sell/questions.ts')).questions.confirm : undefined
+      const confirm = isTerminal ? (await import('../questions.ts')).questions.confirm : undefined
       await deploy(readChoices(flags, process.env), confirm)
     })
   example(

@@ -45,7 +45,7 @@ export function registerSell(program: Command): void {
     .action(async (words: string[], flags: Flags) => {
       const { sell } = await import('../sell/sell.ts')
       const isTerminal = Boolean(process.stdin.isTTY && process.stdout.isTTY)
-      const ask = isTerminal && !flags.yes ? (await import('../sell/questions.ts')).questions : undefined
+      const ask = isTerminal && !flags.yes ? (await import('../questions.ts')).questions : undefined
       await sell(words, { ...flags, start: flags.start ?? isTerminal }, { env: process.env, ask })
     })
   example(

@@ -11,8 +11,8 @@ import {
 } from '../../node-runtime/upstreams/source.ts'
 import { attempt } from '../../sdk/protocol/Crypto.ts'
 import { ConfigFileError, parseJson, readConfigFile, readRequiredText } from '../../sdk/system/config-file.ts'
+import type { Questions } from '../questions.ts'
 import type { Flags } from './flags.ts'
-import type { Questions } from './questions.ts'
 
 export interface Surroundings {
   env: NodeJS.ProcessEnv

@@ -48,8 +48,7 @@ export async function inspect(
       words.length > 0
         ? words
         : ask && [await ask.text('What do you want to sell? A command, a URL or a file')]
-    if (!typed)
-      throw new Error('Say what to sell, such as: farebox sell --price 0.002 -- npx -y my-mcp-server')
+    if (!typed) throw new Error('Say what to sell, such as: farebox sell --price 0.002 -- node my-server.js')
     given = await readSource(typed, flags, surroundings)
     const identity = ({ command, args = [], url, openapi, module }: Source = {}): unknown => [
       command,

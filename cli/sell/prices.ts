@@ -1,7 +1,7 @@
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import type { Service } from '../../sdk/protocol/Service.ts'
+import type { Questions } from '../questions.ts'
 import type { Flags } from './flags.ts'
-import type { Questions } from './questions.ts'
 
 /** Tools that share a price, and so a service. */
 export interface Tier {

@@ -16,7 +16,7 @@ import { commandLine } from '../../test/command.ts'
 import { startMarket } from '../../test/market.ts'
 import { libraryFile, libraryKey, startLibrary } from '../../test/upstreams/library.ts'
 import { registerSell } from '../commands/sell.ts'
-import type { Questions } from './questions.ts'
+import type { Questions } from '../questions.ts'
 import { sell as sellAsking } from './sell.ts'
 
 vi.mock('node:dns/promises', () => ({ lookup: async () => [{ address: '93.184.215.14', family: 4 }] }))

@@ -10,7 +10,7 @@ import * as Facilitator from '../../sdk/chain/Facilitator.ts'
 import { fromFile, spec } from '../../server/agents/spec.ts'
 import { textOf } from '../bridge.ts'
 import { marketApi, signIn } from '../sign-in.ts'
-import { path, patternOf, type Reading } from './reader.ts'
+import { patternOf, type Reading, searchPath } from './reader.ts'
 
 /** What the pages leave to a browser or an MCP client. */
 export function actsOn(stack: StackFile): Reading['acts'] {
@@ -28,7 +28,7 @@ export function actsOn(stack: StackFile): Reading['acts'] {
     async ask(text, { folder }) {
       const [, config, name, args, answer] = /^(\S+) (\S+) (.*) → ([\s\S]*)$/.exec(text) ?? []
       const [launch] = Object.values(JSON.parse(readFileSync(join(folder, config), 'utf8')).mcpServers)
-      const env = { PATH: path, HOME: folder, ...launch.env }
+      const env = { PATH: searchPath, HOME: folder, ...launch.env }
       const client = new Client({ name: 'reader', version: '1' })
       await client.connect(new StdioClientTransport({ ...launch, env, cwd: folder }))
       try {

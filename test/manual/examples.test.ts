@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import getPort from 'get-port'
 import { afterAll, beforeAll, expect, test } from 'vitest'
@@ -24,7 +25,8 @@ test.concurrent.for(
   pages.filter((page) => !followerOf(page) && stepsOf(page).some((step) => !('not run' in step))),
 )('a reader can follow %s', { timeout: 240_000 }, async (page) => {
   const ports = Object.values(portsAt(0))
-  const ownPort = await getPort({ host: '127.0.0.1' })
+  // The page listens on it only later, so it must be one that the system doesn't hand out meanwhile.
+  const ownPort = await getPort({ host: '127.0.0.1', port: randomInt(8600, 9000) })
   await follow(page, {
     localize: (text) =>
       text

@@ -11,7 +11,10 @@ export const sdkEntries = {
   '@farebox/sdk/node': resolve('sdk/node.ts'),
 }
 
-export const path = [resolve('bin'), dirname(process.execPath), process.env.PATH].join(':')
+export const searchPath = [resolve('bin'), dirname(process.execPath), process.env.PATH].join(':')
+
+/** A URL off this machine, or a preset that stands for one. */
+const elsewhere = /(?:http|ws)s?:\/\/(?!127\.0\.0\.1:\d{4,5})|--chain\b/
 
 export interface Reader {
   /** The working folder, which is the reader's home too. */
@@ -22,7 +25,6 @@ export interface Reader {
 export interface Reading {
   /** Puts the tests' own addresses in place of the page's. */
   localize(text: string): string
-  env?: Record<string, string>
   /** What `<!-- name: text -->` does. */
   acts?: Record<string, (text: string, reader: Reader) => unknown>
   /** Links to put in the working folder. */
@@ -30,7 +32,7 @@ export interface Reading {
 }
 
 /** Does all that a page says, in order, as a new user who has the built `farebox` on their PATH. */
-export async function follow(page: string, { localize, env, acts, links }: Reading): Promise<void> {
+export async function follow(page: string, { localize, acts, links }: Reading): Promise<void> {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'farebox-manual-')))
   const folder = join(root, 'my work')
   const linked = {
@@ -44,22 +46,17 @@ export async function follow(page: string, { localize, env, acts, links }: Readi
     fs.mkdirSync(dirname(join(folder, link)), { recursive: true })
     fs.symlinkSync(target, join(folder, link))
   }
-  const terminal = openTerminal(folder, { PATH: path, HOME: folder, npm_config_offline: 'true', ...env })
+  const terminal = openTerminal(folder, { PATH: searchPath, HOME: folder, npm_config_offline: 'true' })
+  const known: Reading['acts'] = { ...acts, stop: terminal.stop }
   try {
     for (const step of stepsOf(page)) {
       if ('not run' in step) continue
       const text = localize(step.text)
-      expect(text, 'A test dials only servers that it started').not.toMatch(
-        /(?:http|ws)s?:\/\/(?!127\.0\.0\.1:\d{4,5})|--chain\b/,
-      )
-      if (!('act' in step))
-        await perform({ ...step, text, given: localize(step.given ?? '') }, { folder, terminal })
-      else if (step.act === 'stop') await terminal.stop()
-      else
-        await (acts?.[step.act] ?? expect.unreachable(`There is no act "${step.act}"`))(text, {
-          folder,
-          terminal,
-        })
+      expect(text, 'A test dials only servers that it started').not.toMatch(elsewhere)
+      if ('act' in step) {
+        const act = known[step.act] ?? expect.unreachable(`There is no act "${step.act}"`)
+        await act(text, { folder, terminal })
+      } else await perform({ ...step, text }, { folder, terminal })
     }
   } finally {
     await terminal.stop()

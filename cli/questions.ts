@@ -1,7 +1,7 @@
 import * as prompts from '@clack/prompts'
-import * as Amount from '../../sdk/protocol/Amount.ts'
+import * as Amount from '../sdk/protocol/Amount.ts'
 
-/** What `farebox sell` asks in a terminal, when its flags leave it open. */
+/** What a command asks in a terminal, when its flags leave it open. */
 export interface Questions {
   text(message: string): Promise<string>
   one(message: string, choices: string[]): Promise<string>
