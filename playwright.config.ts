@@ -11,6 +11,7 @@ export default defineConfig({
   globalSetup: './e2e/stack-setup.ts',
   // The specs share one stack. Those that move its clock, which never goes back, run last.
   workers: 2,
+  fullyParallel: true,
   projects: [
     { name: 'pages', testIgnore: '*.clock.spec.ts', teardown: 'clock' },
     { name: 'clock', testMatch: '*.clock.spec.ts', workers: 1 },

@@ -99,9 +99,8 @@ test('a listing full of markup, script URLs and megabytes of text is shown as bo
     await page.getByText('Choose none').click()
     await page.getByLabel('Find a tool').fill('tool_899')
     await page.getByText('Choose all').click()
-    await expect(page.getByRole('list', { name: 'What the agent may do' })).toContainText(
-      'Call “tool_899” on',
-    )
+    await expect(page.getByPlaceholder('(1 of 901 chosen')).toBeVisible()
+    await expect(page.getByLabel('tool_899')).toBeChecked()
     expect(dialogs).toEqual([])
   } finally {
     await seller.stop()
