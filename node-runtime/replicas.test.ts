@@ -232,7 +232,7 @@ test('a moved node has all that it had, and never starts empty', async () => {
   writeFileSync(config, JSON.stringify({ data: '.', services: [{ id: 1, tools: 'demo' }] }))
   const { stdout } = await promisify(execFile)(
     process.execPath,
-    ['--import', 'tsx', 'cli/main.ts', 'move-store', '--config', config],
+    ['bin/farebox.js', 'move-store', '--config', config],
     { env: { FAREBOX_NODE_DATABASE_URL: ` ${databaseUrl}\r\n` } },
   )
   expect(stdout).toContain('Sessions: 1. Delegations: 2.')

@@ -91,9 +91,7 @@ async function startWrap(server: string, tools: string[], options?: ConstructorP
   writeFileSync(join(home, 'key'), key)
   writeFileSync(join(home, 'delegation'), JSON.stringify(granted.wire.delegation))
   const args = [
-    '--import',
-    'tsx',
-    'cli/main.ts',
+    'bin/farebox.js',
     'wrap',
     server,
     '--key',

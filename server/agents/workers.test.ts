@@ -24,7 +24,7 @@ test('a worker that is killed during paid calls is replaced, and nothing runs or
   await market.pauseWorker()
   const deployment = join(temporaryHome(), 'deployment.json')
   writeFileSync(deployment, JSON.stringify(env.deployment))
-  const worker = spawn(process.execPath, ['--import', 'tsx', 'cli/main.ts', 'worker'], {
+  const worker = spawn(process.execPath, ['bin/farebox.js', 'worker'], {
     env: {
       DATABASE_URL: env.databaseUrl,
       FAREBOX_DEPLOYMENT: deployment,
