@@ -11,6 +11,7 @@ import * as Presets from '../../sdk/chain/Presets.ts'
 import * as Deployment from '../../sdk/protocol/Deployment.ts'
 import { type Person, person } from '../../test/chain.ts'
 import { commandLine } from '../../test/command.ts'
+import { listen } from '../../test/loopback.ts'
 import { startRpcProxy } from '../../test/rpc-proxy.ts'
 import { startSecondChain } from '../../test/second-chain.ts'
 import { registerDeploy } from '../commands/deploy.ts'
@@ -194,6 +195,20 @@ test('a preset gives its USDC, and must be the chain that the RPC serves', async
   expect(await deploy(deployer, { usdc: undefined, chain: 'base-sepolia' })).toEqual(
     refused(`no USDC at ${usdc}`),
   )
+})
+
+test('an RPC that throttles is not taken for a faulty token', async () => {
+  const throttled = await listen(async (request) => {
+    const body = await request.text()
+    const { id, method } = JSON.parse(body)
+    if (method === 'eth_call')
+      return Response.json({ id, error: { code: -32016, message: 'over rate limit' } })
+    return fetch(chain.rpc, { method: 'POST', body, headers: { 'content-type': 'application/json' } })
+  })
+  vi.stubEnv('FAREBOX_RPC', `${throttled.url}/api-key`)
+  const { text } = await deploy(await chain.funded()).finally(throttled.stop)
+  expect(text).toMatch(/over rate limit.*Run the same command again/s)
+  expect(text).not.toMatch(/decimals|api-key/)
 })
 
 test('whatever is wrong is refused before anything is spent or written', async () => {

@@ -4,6 +4,7 @@ import * as Chain from '../../sdk/chain/Chain.ts'
 import * as Deployer from '../../sdk/chain/Deployer.ts'
 import * as Preflight from '../../sdk/chain/Preflight.ts'
 import * as Reverts from '../../sdk/chain/Reverts.ts'
+import { gist } from '../../sdk/client/plain-text.ts'
 import * as Amount from '../../sdk/protocol/Amount.ts'
 import * as Deployment from '../../sdk/protocol/Deployment.ts'
 import type { Choices } from './choices.ts'
@@ -18,7 +19,11 @@ export async function deploy(choices: Choices, confirm: Confirm | undefined): Pr
   } catch (error) {
     if (!(error instanceof BaseError)) throw error
     // viem's full message holds the RPC's URL.
-    throw new Error(`${Reverts.explain(error)} Run the same command again: it goes on from where it stopped.`)
+    const answer = Reverts.rpcSaid(error)
+    const said = answer ? ` The RPC said: ${gist(answer)}.` : ''
+    throw new Error(
+      `${Reverts.explain(error)}${said} Run the same command again: it goes on from where it stopped.`,
+    )
   }
 }
 

@@ -15,6 +15,7 @@ import * as Blueprint from './Blueprint.ts'
 import type * as Chain from './Chain.ts'
 import * as DevKeys from './DevKeys.ts'
 import { abi as usdcAbi } from './generated/LocalUSDC.ts'
+import * as Reverts from './Reverts.ts'
 import * as Token from './Token.ts'
 
 /** Creation code that runs PUSH0, MCOPY and TSTORE, as the contracts do. */
@@ -45,14 +46,19 @@ async function absent(client: PublicClient, name: string, address: Address): Pro
   return (await client.getCode({ address })) ? undefined : `It has no ${name} at ${address}.`
 }
 
+function isUnanswered(error: unknown): boolean {
+  if (/rate limit|too many|capacity|quota/i.test(Reverts.rpcSaid(error) ?? '')) return true
+  const isLost = (cause: unknown): boolean =>
+    cause instanceof HttpRequestError || cause instanceof TimeoutError
+  return error instanceof BaseError && error.walk(isLost) !== null
+}
+
 /** An RPC that fails says nothing about the chain. */
 async function unless(probe: Promise<unknown>, fault: string): Promise<string | undefined> {
   try {
     return (await probe) === false ? fault : undefined
   } catch (error) {
-    const isUnanswered = (cause: unknown): boolean =>
-      cause instanceof HttpRequestError || cause instanceof TimeoutError
-    if (error instanceof BaseError && error.walk(isUnanswered)) throw error
+    if (isUnanswered(error)) throw error
     return fault
   }
 }

@@ -5,6 +5,7 @@ import {
   type Hex,
   isHex,
   parseAbi,
+  RpcRequestError,
 } from 'viem'
 import * as Amount from '../protocol/Amount.ts'
 import { abi as ours } from './generated/errors.ts'
@@ -132,6 +133,12 @@ export function isRefusedSignature(error: unknown): boolean {
 /** For `catch`: throws a revert in plain words, and anything else as it is. */
 export function rethrow(error: unknown): never {
   throw find(error) ?? error
+}
+
+/** An RPC's own words, if it answered with an error. viem's message holds its URL, and so perhaps an API key. */
+export function rpcSaid(error: unknown): string | undefined {
+  const answer = error instanceof BaseError && error.walk((cause) => cause instanceof RpcRequestError)
+  return answer instanceof RpcRequestError ? answer.details.slice(0, 200) : undefined
 }
 
 /** Any error from a read, a write or a wallet, as one sentence for a person. */

@@ -1,4 +1,4 @@
-import { type Address, BaseError, type Hex, type LocalAccount, RpcRequestError, size } from 'viem'
+import { type Address, type Hex, type LocalAccount, size } from 'viem'
 import { type BundlerClient, formatUserOperationRequest } from 'viem/account-abstraction'
 import type * as Accounts from '../../sdk/chain/Accounts.ts'
 import * as Chain from '../../sdk/chain/Chain.ts'
@@ -89,7 +89,8 @@ export async function simulateOperation(relayer: Relayer, operation: Accounts.Op
   const { preVerificationGas, verificationGasLimit } = await bundler
     .estimateUserOperationGas({ ...op, entryPointAddress: entryPoint })
     .catch((error: unknown) => {
-      throw new Refusal(503, `The facilitator's bundler didn't take the operation: ${bundlerSaid(error)}`)
+      const said = Reverts.rpcSaid(error) ?? 'it gave no answer.'
+      throw new Refusal(503, `The facilitator's bundler didn't take the operation: ${said}`)
     })
   const priced = await sponsor(
     chain,
@@ -107,10 +108,4 @@ export async function simulateOperation(relayer: Relayer, operation: Accounts.Op
     dataGas: forData,
     plan: { ...plan, via: { bundled }, proof: proofOf(chain, priced) },
   }
-}
-
-/** The bundler's own words. viem's message holds the bundler's URL, and so perhaps an API key. */
-function bundlerSaid(error: unknown): string {
-  const answer = error instanceof BaseError && error.walk((cause) => cause instanceof RpcRequestError)
-  return answer instanceof RpcRequestError ? answer.details.slice(0, 200) : 'it gave no answer.'
 }
