@@ -20,8 +20,13 @@ test('copies of a store that is being written hold all that was durable, and who
   const database = await openDatabase(join(live, 'tenant', 'store'))
   writeFileSync(join(live, 'hot-key'), 'key')
   const [counts, padded] = [database.table<number>('counts'), database.table<[number, string]>('padded')]
+  // With so many keys, the store also moves changes to its snapshot before the log is full.
   const write = (n: number) =>
-    Promise.all([counts.put('n', n), padded.put(`${n % 20}`, [n, 'x'.repeat(100_000)])])
+    Promise.all([
+      counts.put('n', n),
+      padded.put(`${n % 20}`, [n, 'x'.repeat(100_000)]),
+      ...Array.from({ length: 50 }, (_, index) => counts.put(`${n % 100}/${index}`, n)),
+    ])
   await write(1)
 
   let isDone = false
