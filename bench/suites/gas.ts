@@ -10,6 +10,7 @@ import * as Token from '../../sdk/chain/Token.ts'
 import { simulateOperation } from '../../server/facilitator/simulation.ts'
 import { type Person, startChain, type TestChain } from '../../test/chain.ts'
 import type { Figure, Suite } from '../report.ts'
+import { bulkBuyer } from '../sessions.ts'
 
 const calls = 1000n
 const price = 1000n
@@ -74,19 +75,21 @@ async function measure(chain: TestChain): Promise<Figure[]> {
   const gasless = await gasOf(chain, () => chain.session({ buyer, service, ...terms }))
 
   const { account, key } = await chain.budget()
-  const byKey = await gasOf(chain, async () => {
+  async function openByKey(): Promise<void> {
     const order = await Sessions.order(chain, { ...terms, signer: key.address })
     const operation = await Accounts.sign(chain, key, await Accounts.openCall(chain, account, order))
     const relayer = { chain, key: DevKeys.account(chain.deployment, 'facilitator'), bundler: undefined }
     const { via } = (await simulateOperation(relayer, operation)).plan
     if ('data' in via) await Chain.send(chain, relayer.key, { to: via.to, data: via.data })
-  })
+  }
+  const byKey = await gasOf(chain, openByKey)
+  await settle(key)
+  const byKeyAgain = await gasOf(chain, openByKey)
   await settle(key)
 
-  const vouchers = []
-  for (let n = 0; n < batchSize; n++) {
-    vouchers.push(await chain.voucher(buyer, (await chain.session({ buyer, service })).id, price))
-  }
+  const payer = await bulkBuyer(chain, service)
+  const opened = await payer.open(batchSize)
+  const vouchers = await Promise.all(opened.map(({ session }) => chain.voucher(payer, session.id, price)))
   const batch = await Chain.send(chain, chain.hotKey, Sessions.settleBatchCall(chain, vouchers))
   if (Sessions.settlements(chain, batch.logs).length !== batchSize) throw new Error('The batch skipped some.')
 
@@ -97,6 +100,7 @@ async function measure(chain: TestChain): Promise<Figure[]> {
     { name: 'Approve and open, from an EOA', value: open, unit: 'gas' },
     { name: 'Gasless open', value: gasless, unit: 'gas' },
     { name: "A session key's first open, as a user operation", value: byKey, unit: 'gas' },
+    { name: "Its next open, which credits the first's refund", value: byKeyAgain, unit: 'gas' },
     { name: 'Settle, paying four parties', value: settled, unit: 'gas' },
     {
       name: `Settle, in a batch of ${batchSize} from one payer`,
