@@ -119,7 +119,7 @@ function withSomeWords(db: Database, search: ToolSearch, query: Query): Promise<
   return db.$queryRaw`
     WITH ${sample(search, sampled, any, facts)}
     SELECT "serviceId", name FROM (
-      SELECT "serviceId", name, position, rank, fit FROM best
+      (SELECT "serviceId", name, position, rank, fit FROM best ORDER BY fit DESC, ${bestFirst} LIMIT ${offset + limit})
       UNION SELECT "serviceId", t.name, position, rank, ${closeness(query)} FROM ${eligible(search)} AND ${hasMore(sampled)}
         AND ("allWords" @@ ${byIndex(moreWords)} OR "titleWords" @@ ${byIndex(inName)})
         AND ${closeness(query)} > ${atEndOfPage(Prisma.sql`fit`)}

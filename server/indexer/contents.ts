@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto'
 import { indexedWords } from '../catalogue/words.ts'
 import { Prisma, type Transaction } from '../database.ts'
 import type { Service } from '../generated/client.ts'
@@ -11,12 +12,20 @@ const mostWords = 5000
 export const vectors = Prisma.sql`strip(to_tsvector('english', "titleText") || to_tsvector('simple', "titleText")),
   strip(to_tsvector('english', "allText") || to_tsvector('simple', "titleText"))`
 
+type Described = Pick<Service, 'id' | 'name' | 'summary' | 'category'>
+
+/** Of all that `storeContents` stores, so that an unchanged service costs no writes. */
+export function hashContents(
+  { name, summary, category }: Described,
+  tools: ListedTool[] | undefined,
+): string {
+  return createHash('sha256')
+    .update(JSON.stringify([name, summary, category, tools]))
+    .digest('base64')
+}
+
 /** Replaces a service's tools and the words that it is found by, noting what the seller changed. */
-export async function storeContents(
-  db: Transaction,
-  service: Pick<Service, 'id' | 'name' | 'summary' | 'category'>,
-  tools: ListedTool[],
-): Promise<void> {
+export async function storeContents(db: Transaction, service: Described, tools: ListedTool[]): Promise<void> {
   const { id: serviceId, name, summary, category } = service
   const before = await db.tool.findMany({ where: { serviceId } })
   if (before.length > 0) await recordChanges(db, changesBetween(serviceId, before, tools))

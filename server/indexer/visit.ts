@@ -1,8 +1,7 @@
-import { createHash } from 'node:crypto'
 import { rerank } from '../catalogue/rank.ts'
 import type { Database, Prisma } from '../database.ts'
 import type { Operator, Service } from '../generated/client.ts'
-import { storeContents } from './contents.ts'
+import { hashContents, storeContents } from './contents.ts'
 import { type Description, type Outside, readDescriptor } from './descriptor.ts'
 import { problemOf } from './download.ts'
 import { inSeconds, longestRetrySeconds, type Probe, storeHealth } from './health.ts'
@@ -37,9 +36,7 @@ export async function visitService(
     name: described.name ?? service.name,
     summary: described.name ? (described.summary ?? null) : service.summary,
   }
-  const contentHash = createHash('sha256')
-    .update(JSON.stringify([listing.name, listing.summary, listing.category, answer?.tools]))
-    .digest('base64')
+  const contentHash = hashContents(listing, answer?.tools)
   const isDescribedAsBefore = description === undefined || description === service.descriptorProblem
   if (list !== undefined && isDescribedAsBefore && contentHash === service.contentHash)
     return storeRoutine({ service, list })
