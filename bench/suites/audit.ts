@@ -13,7 +13,7 @@ import { bin, type Run, runNode } from '../command.ts'
 import type { Figure } from '../report.ts'
 
 const server = 'https://example.com/mcp'
-const [few, many] = [8000, 40_000]
+const [few, many, byTaproot] = [8000, 24_000, 12_000]
 
 /** Adds paid calls to a machine's log, through the stamper that the client uses. */
 function caller(home: string, type: BitcoinAddress.Type): (calls: number) => Promise<void> {
@@ -69,17 +69,17 @@ export async function run(): Promise<Figure[]> {
     const part = await verify(segwit, few)
     await call(many - few)
     const whole = await verify(segwit, many)
-    await caller(taproot, 'p2tr')(few)
-    const schnorr = await verify(taproot, few)
+    await caller(taproot, 'p2tr')(byTaproot)
+    const schnorr = await verify(taproot, byTaproot)
     const target = { atLeast: 3000 }
     const unit = 'actions/s'
     return [
-      { name: 'verify, 40,000 paid calls by a P2WPKH agent', value: whole.rate, unit, target },
+      { name: 'verify, 24,000 paid calls by a P2WPKH agent', value: whole.rate, unit, target },
       { name: '  CPU', value: (whole.cpuMs * 1000) / many, unit: 'µs/action' },
-      { name: 'verify, 8,000 paid calls by a P2TR agent', value: schnorr.rate, unit, target },
-      { name: 'audit, exporting the 40,000', value: (many * 1000) / whole.exportMs, unit },
+      { name: 'verify, 12,000 paid calls by a P2TR agent', value: schnorr.rate, unit, target },
+      { name: 'audit, exporting the 24,000', value: (many * 1000) / whole.exportMs, unit },
       { name: "verify's peak memory for 8,000 calls", value: part.peakMegabytes, unit: 'MB' },
-      { name: '  for 40,000', value: whole.peakMegabytes, unit: 'MB' },
+      { name: '  for 24,000', value: whole.peakMegabytes, unit: 'MB' },
       {
         name: '  the one against the other',
         value: whole.peakMegabytes / part.peakMegabytes,

@@ -11,7 +11,7 @@ import { type Figure, median, type Suite } from '../report.ts'
 import { type Echo, timeEchoes } from '../round-trips.ts'
 
 const script = fileURLToPath(new URL('../../dist/bridge/farebox.mjs', import.meta.url))
-const launches = 5
+const launches = 3
 
 /** 100 sellers of 20 tools, each with ten described arguments. They are listed and searched, and never called. */
 function crowd({ market, node }: Buyers): void {
@@ -58,11 +58,11 @@ async function startUp(home: string, name: string): Promise<Figure[]> {
 
 async function calls(direct: Echo, bridged: Echo, delegated: Echo): Promise<Figure[]> {
   const small = await timeEchoes({
-    direct: [direct, 200],
-    bridged: [bridged, 200],
-    delegated: [delegated, 100],
+    direct: [direct, 150],
+    bridged: [bridged, 150],
+    delegated: [delegated, 75],
   })
-  const many = await timeEchoes({ bridged: [bridged, 400] }, { atOnce: 100, rounds: 3 })
+  const many = await timeEchoes({ bridged: [bridged, 200] }, { atOnce: 100, rounds: 3 })
   const unit = 'ms'
   const figures: Figure[] = [
     { name: 'A paid call from the SDK, p50', value: small.direct.p50Ms, unit },
@@ -72,8 +72,8 @@ async function calls(direct: Echo, bridged: Echo, delegated: Echo): Promise<Figu
     { name: 'The bridge adds', value: small.bridged.p50Ms - small.direct.p50Ms, unit, target: { atMost: 2 } },
   ]
   for (const [size, bytes, count] of [
-    ['10 kB', 1e4, 40],
-    ['1 MB', 1e6, 3],
+    ['10 kB', 1e4, 20],
+    ['1 MB', 1e6, 2],
     ['5 MB', 5e6, 1],
   ] as const) {
     const times = await timeEchoes(

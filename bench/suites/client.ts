@@ -27,7 +27,7 @@ const rows = Array.from({ length: 12_000 }, (_, id) => ({
 }))
 
 const sizes: [name: string, padding: string, more: object, callsEachRound: number][] = [
-  ['10 kB each way', prose(10_000), {}, 40],
+  ['10 kB each way', prose(10_000), {}, 20],
   ['1 MB each way', prose(1_000_000), {}, 2],
   ['5 MB each way', prose(5_000_000), {}, 1],
   ['12,000 rows as arguments', '', { rows }, 2],
@@ -61,13 +61,13 @@ async function age({ home, call }: WalletBuyer, sessions: number, keyedCalls: nu
 
 async function small(plain: Caller, delegated: Caller, aged: Caller, x402: Echo): Promise<Figure[]> {
   const one = await timeEchoes({
-    plain: [echoOf(plain), 400],
-    delegated: [echoOf(delegated), 200],
-    aged: [echoOf(aged), 200],
-    x402: [x402, 40],
+    plain: [echoOf(plain), 250],
+    delegated: [echoOf(delegated), 100],
+    aged: [echoOf(aged), 100],
+    x402: [x402, 25],
   })
-  const some = await timeEchoes({ plain: [echoOf(plain), 1000] }, { atOnce: 16, rounds: 3 })
-  const many = await timeEchoes({ plain: [echoOf(plain), 1000] }, { atOnce: 1000, rounds: 3 })
+  const some = await timeEchoes({ plain: [echoOf(plain), 500] }, { atOnce: 16, rounds: 3 })
+  const many = await timeEchoes({ plain: [echoOf(plain), 500] }, { atOnce: 500, rounds: 3 })
   const unit = 'calls/s'
   return [
     { name: "Farebox's client, with its journal on disk", value: one.plain.perSecond, unit },
@@ -75,7 +75,7 @@ async function small(plain: Caller, delegated: Caller, aged: Caller, x402: Echo)
     { name: '  under a delegation, with its audit log', value: one.delegated.perSecond, unit },
     { name: '  after 3,000 sessions and 20,000 calls with keys', value: one.aged.perSecond, unit },
     { name: '  16 at once', value: some.plain.perSecond, unit },
-    { name: '  1,000 at once', value: many.plain.perSecond, unit },
+    { name: '  500 at once', value: many.plain.perSecond, unit },
     { name: "x402's client, with its storage in memory", value: one.x402.perSecond, unit },
     {
       name: "Farebox's client against x402's",

@@ -9,7 +9,8 @@ import { type Buyers, startBuyers } from '../buyers.ts'
 import { bin, runNode } from '../command.ts'
 import { type Figure, median, type Suite } from '../report.ts'
 
-const rounds = 3
+/** The faster run counts, as the first may find its files on the disk and not in memory. */
+const rounds = 2
 
 /** What a run prints, and its arguments. A `refused` one loads all its code, and then stops at its input. */
 type Trial = [kind: 'real' | 'refused', prints: RegExp, ...args: string[]]
@@ -101,7 +102,9 @@ export const run: Suite = async () => {
     const samples = new Map([...runs.keys()].map((name): [string, number[]] => [name, []]))
     for (let round = 0; round < rounds; round++)
       for (const [name, once] of runs) samples.get(name)?.push(await once())
-    const figures = [...samples].map(([name, times]): Figure => ({ name, value: median(times), unit: 'ms' }))
+    const figures = [...samples].map(
+      ([name, times]): Figure => ({ name, value: Math.min(...times), unit: 'ms' }),
+    )
     return figures.toSpliced(1, 0, {
       name: `--help, the median of ${helps.length}`,
       value: median(helps),

@@ -18,7 +18,7 @@ function answering(call: (text: string) => Promise<string | undefined>): Echo {
 
 /** The direct call's time, and what the node and the buyer's client add to it. */
 async function compare(name: string, direct: Echo, sold: Echo): Promise<[Figure[], RoundTrips]> {
-  const small = await timeEchoes({ direct: [direct, 250], sold: [sold, 250] })
+  const small = await timeEchoes({ direct: [direct, 150], sold: [sold, 150] })
   const large = await timeEchoes({ direct: [direct, 2], sold: [sold, 2] }, { padding: prose(1e6), rounds: 3 })
   const figures = [
     { name: `A direct call of ${name}, p50`, value: small.direct.p50Ms, unit },

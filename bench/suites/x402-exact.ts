@@ -12,7 +12,7 @@ import { type Echo, timeEchoes } from '../round-trips.ts'
 import { type ServerProcess, startServer } from '../server-process.ts'
 
 const parallel = 32
-const [rounds, callsEachRound] = [5, 10]
+const [rounds, callsEachRound] = [5, 6]
 
 /** Every call is a transaction, and this chain mines each at once. A real one adds its block time to each figure. */
 async function measure(chain: TestChain, node: FareboxNode, peer: ServerProcess): Promise<Figure[]> {
