@@ -1,4 +1,4 @@
-import { type Address, type Hex, isAddressEqual, pad, parseEventLogs } from 'viem'
+import { type Address, formatLog, type Hex, isAddressEqual, type Log, pad, parseEventLogs } from 'viem'
 import type { Chain } from '../../sdk/chain/Chain.ts'
 import { abi } from '../../sdk/chain/generated/PaymentManager.ts'
 import * as Logs from '../../sdk/chain/Logs.ts'
@@ -88,6 +88,7 @@ export class Follower {
       if (!cursor) return
       const relied = new Map([...this.#glimpsed, [cursor.hash, cursor.block]])
       const head = await this.#readHead()
+      if (Logs.mayLag(this.#parts.chain, BigInt(head.number), BigInt(cursor.block))) return
       const holds = await Promise.all(
         [...relied].map(([hash, number]) => this.#isAncestor(hash, number, head)),
       )
@@ -128,13 +129,16 @@ export class Follower {
   }
 
   async #readLogs(first: number, last: number, listener: ChainListener): Promise<void> {
-    const { client, deployment } = this.#parts.chain
-    const { paymentManager, serviceRegistry } = deployment.contracts
+    const { chain } = this.#parts
+    const { paymentManager, serviceRegistry } = chain.deployment.contracts
     const address = [paymentManager, serviceRegistry]
     const operator = pad(this.#parts.operator).toLowerCase()
     const opened = new Map<bigint, Session>()
-    const pages = Logs.pages(BigInt(first), BigInt(last), (range) => client.getLogs({ address, ...range }))
-    for await (const logs of pages) {
+    const pages = Logs.pages(BigInt(first), BigInt(last), (range) =>
+      Logs.whole(chain, { address }, range, BigInt(last)),
+    )
+    for await (const page of pages) {
+      const logs = page.map((log) => formatLog(log) as Log<bigint, number, false>)
       if (logs.some(({ address }) => isAddressEqual(address, serviceRegistry)))
         await listener.listingsChanged()
       // Sifted by topic first, as decoding is slow and most of a market's sessions are other operators'.

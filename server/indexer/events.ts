@@ -7,7 +7,6 @@ import {
   type PublicClient,
   type RpcLog,
   toEventSelector,
-  toHex,
 } from 'viem'
 import type { Chain } from '../../sdk/chain/Chain.ts'
 import { abi as accountFactory } from '../../sdk/chain/generated/AgentAccountFactory.ts'
@@ -15,6 +14,7 @@ import { abi as paymentManager } from '../../sdk/chain/generated/PaymentManager.
 import { abi as reputation } from '../../sdk/chain/generated/Reputation.ts'
 import { abi as serviceRegistry } from '../../sdk/chain/generated/ServiceRegistry.ts'
 import { abi as staking } from '../../sdk/chain/generated/Staking.ts'
+import * as Logs from '../../sdk/chain/Logs.ts'
 
 const abi = [...accountFactory, ...paymentManager, ...reputation, ...serviceRegistry, ...staking] as const
 
@@ -48,16 +48,14 @@ const bySelector = new Map<string | undefined, AbiEvent>(
 )
 
 /** The events that the index follows, in a range of blocks, in order. */
-export async function readEvents({ client, deployment }: Chain, from: bigint, to: bigint): Promise<Event[]> {
+export async function readEvents(chain: Chain, range: Logs.Range, head: bigint): Promise<Event[]> {
+  const { client, deployment } = chain
   const { accountFactory, paymentManager, reputation, serviceRegistry, staking } = deployment.contracts
   const filter = {
     address: [accountFactory, paymentManager, reputation, serviceRegistry, staking],
     topics: [[...bySelector.keys()] as Hex[]],
-    fromBlock: toHex(from),
-    toBlock: toHex(to),
   }
-  // A range that is too wide stays too wide, so the caller narrows it instead of retrying.
-  const logs = await client.request({ method: 'eth_getLogs', params: [filter] }, { retryCount: 0 })
+  const logs = await Logs.whole(chain, filter, range, head)
   const times = await blockTimes(client, logs)
   return logs.map((log) => ({
     ...(decodeEventLog({ ...log, abi: [bySelector.get(log.topics[0])] }) as unknown as Decoded),

@@ -1,5 +1,6 @@
 import { BlockNotFoundError } from 'viem'
 import * as Chain from '../../sdk/chain/Chain.ts'
+import * as Logs from '../../sdk/chain/Logs.ts'
 import * as Operators from '../../sdk/chain/Operators.ts'
 import { rerank } from '../catalogue/rank.ts'
 import type { Database, Transaction } from '../database.ts'
@@ -44,6 +45,7 @@ export class Follower {
   private async advance(tx: Transaction, minimumStake: bigint): Promise<{ more: boolean; head?: string }> {
     const head = await this.chain.client.getBlock()
     const cursor = await tx.checkpoint.findFirst({ orderBy: { number: 'desc' } })
+    if (cursor && Logs.mayLag(this.chain, head.number, cursor.number)) return { more: false }
     const after = cursor?.number ?? BigInt(this.chain.deployment.startBlock) - 1n
     const to = head.number < after + BigInt(this.span) ? head.number : after + BigInt(this.span)
     // The last block's hash is read before the cursor is checked and again after the logs. If it is the same,
@@ -56,7 +58,7 @@ export class Follower {
     }
     if (to <= after) return { more: false, head: head.hash }
 
-    const events = await this.read(after + 1n, to)
+    const events = await this.read(after + 1n, to, head.number)
     if (!events || !hash || hash !== (await this.hashAt(to))) return { more: true }
     if (events.length > 0) {
       const relisted = await storeStates(
@@ -94,10 +96,10 @@ export class Follower {
   }
 
   /** Undefined when the range was refused and a narrower one is worth trying. */
-  private async read(from: bigint, to: bigint): Promise<Event[] | undefined> {
+  private async read(from: bigint, to: bigint, head: bigint): Promise<Event[] | undefined> {
     const asked = Number(to - from) + 1
     try {
-      const events = await readEvents(this.chain, from, to)
+      const events = await readEvents(this.chain, { fromBlock: from, toBlock: to }, head)
       if (events.length > eventsPerStep) this.span = Math.ceil(asked / 2)
       else if (asked === this.span) this.span = Math.min(widestSpan, Math.ceil(asked * 1.25))
       return events
