@@ -2,11 +2,9 @@ import { startChain } from '../../test/chain.ts'
 import { contest } from '../contest.ts'
 import { assertSettles, paidLoad, startFareboxNode } from '../farebox.ts'
 import { officialMcpLoad, startOfficialMcp } from '../peers/mcp.ts'
+import { prose } from '../prose.ts'
 import type { Figure, Suite } from '../report.ts'
 import { bulkBuyer } from '../sessions.ts'
-
-/** What tools really carry: quotes, line breaks, brackets and letters beyond ASCII. */
-const line = '{"city": "Zürich", "note": "It’s 21 °C [dry]"},\nThe quick brown fox jumps over the lazy dog.\n'
 
 const sizes: [name: string, bytes: number, callsEachRound: number][] = [
   ['10 B', 0, 600],
@@ -24,7 +22,7 @@ export const run: Suite = async () => {
     const payers = await buyer.open(1)
     const figures: Figure[] = []
     for (const [size, bytes, callsEach] of sizes) {
-      const padding = line.repeat(bytes / Buffer.byteLength(line))
+      const padding = prose(bytes)
       const { paid, unpaid } = await contest(
         {
           paid: await paidLoad(chain, node, { buyer, payers: [payers], callsEach, padding }),
