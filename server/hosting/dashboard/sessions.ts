@@ -1,10 +1,11 @@
 import { TRPCError } from '@trpc/server'
-import type { Address } from 'viem'
+import { type Address, maxInt64 } from 'viem'
 import * as Chain from '../../../sdk/chain/Chain.ts'
 import * as Service from '../../../sdk/protocol/Service.ts'
 import * as Wire from '../../../sdk/protocol/Wire.ts'
 import type { Resources } from '../../context.ts'
 import { units } from '../../database.ts'
+import type { Session } from '../../generated/client.ts'
 import { download, parseJson, problemOf, Unreadable } from '../../indexer/download.ts'
 import { type KnownNode, outsideFetch, type Reach, readNodes } from './nodes.ts'
 
@@ -31,12 +32,11 @@ export async function openSessions(
   cursor: bigint | undefined,
 ): Promise<{ sessions: OpenSession[]; next: bigint | undefined }> {
   const [rows, now] = await Promise.all([
-    db.session.findMany({
-      where: { operator, closedBlock: null, id: { lte: cursor } },
-      // The block is named so that the operator's index is used, and not the one of all sessions by id.
-      orderBy: [{ closedBlock: 'desc' }, { id: 'desc' }],
-      take: pageSize + 1,
-    }),
+    // The planner must not see the operator. For a busy one, it would read the whole market's open sessions.
+    db.$queryRaw<Pick<Session, Exclude<keyof OpenSession, 'isExpired'>>[]>`
+      SELECT id, "serviceId", client, deposit, "openedAt", "expiresAt" FROM "Session"
+      WHERE operator = (SELECT ${operator}::text) AND "closedBlock" IS NULL AND id <= ${cursor ?? maxInt64}
+      ORDER BY "closedBlock" DESC, id DESC LIMIT ${pageSize + 1}`,
     Chain.now(chain),
   ])
   return {
