@@ -48,13 +48,11 @@ export async function fillMarket(db: Database, traders: Traders): Promise<void> 
         if (isOfSessions === ofSessions) await tx.$executeRawUnsafe(definition)
     })
 
-  const sessionsFilled = inBulk(db, (tx) => fillSessions(tx, traders))
   await Promise.all([
-    sessionsFilled.then(() => inBulk(db, fillTotals)),
-    inBulk(db, fillTools)
-      .then(() => rebuild(false))
-      .then(() => sessionsFilled)
-      .then(() => rebuild(true)),
+    inBulk(db, (tx) => fillSessions(tx, traders)).then(() =>
+      Promise.all([inBulk(db, fillTotals), rebuild(true)]),
+    ),
+    inBulk(db, fillTools).then(() => rebuild(false)),
   ])
   // What autovacuum would have done while such a market grew.
   await db.$executeRaw`VACUUM FULL "Service"`

@@ -9,6 +9,7 @@ export async function tally(db: Transaction, after: bigint, sign: 1 | -1): Promi
   return changed.map(({ id }) => id)
 }
 
+/** Rows go into the large tables in the order of their keys, which a long catch-up writes much sooner. */
 function tallyPayments(db: Transaction, after: bigint, sign: 1 | -1): Promise<{ id: bigint }[]> {
   return db.$queryRaw`
     WITH payments AS (
@@ -33,17 +34,17 @@ function tallyPayments(db: Transaction, after: bigint, sign: 1 | -1): Promise<{ 
         "delegatorFees" = d."delegatorFees" + excluded."delegatorFees"
     ), "serviceDays" AS (
       INSERT INTO "ServiceDay" AS d ("serviceId", day, calls, revenue)
-      SELECT "serviceId", day, sum(calls), sum(amount) FROM paid WHERE "serviceId" IS NOT NULL GROUP BY 1, 2
+      SELECT "serviceId", day, sum(calls), sum(amount) FROM paid WHERE "serviceId" IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2
       ON CONFLICT ("serviceId", day) DO UPDATE SET calls = d.calls + excluded.calls, revenue = d.revenue + excluded.revenue
     ), "clientDays" AS (
       INSERT INTO "ClientDay" AS d (client, day, "serviceId", calls, spent)
-      SELECT client, day, "serviceId", calls, amount FROM paid WHERE "isSession"
+      SELECT client, day, "serviceId", calls, amount FROM paid WHERE "isSession" ORDER BY 1, 2, 3
       ON CONFLICT (client, day, "serviceId") DO UPDATE SET calls = d.calls + excluded.calls, spent = d.spent + excluded.spent
     ), clients AS (
       SELECT "serviceId", client, sum(sessions)::int AS sessions, sum(calls) AS calls, sum(amount) AS revenue
       FROM paid WHERE "serviceId" IS NOT NULL GROUP BY 1, 2
     ), payers AS (
-      INSERT INTO "ServicePayer" AS p ("serviceId", client, sessions) SELECT "serviceId", client, sessions FROM clients
+      INSERT INTO "ServicePayer" AS p ("serviceId", client, sessions) SELECT "serviceId", client, sessions FROM clients ORDER BY 1, 2
       ON CONFLICT ("serviceId", client) DO UPDATE SET sessions = p.sessions + excluded.sessions RETURNING *
     ), totals AS (
       SELECT "serviceId", sum(calls) AS calls, sum(revenue) AS revenue,
