@@ -132,18 +132,20 @@ async function fillTools(tx: Transaction): Promise<void> {
 
 /** Each client returns to some twenty services of its own, and the heavy one to two hundred. */
 async function fillSessions(tx: Transaction, { heavy, ordinary }: Traders): Promise<void> {
-  const whose = (field: keyof Trader, inWallet: string, otherwise: string): string => {
+  /** A trader's sessions go through their key and their wallet in turn. */
+  const whose = (byKey: keyof Trader, byWallet: (trader: Trader) => string, others: string): string => {
     const of = (trader: Trader): string =>
-      `CASE WHEN n % 20 < 10 THEN '${trader[field]}' ELSE ${inWallet.replace('WALLET', trader.address)} END`
-    return `CASE buyer WHEN -1 THEN ${of(heavy)} WHEN -2 THEN ${of(ordinary)} ELSE ${otherwise} END`
+      `CASE WHEN n % 20 < 10 THEN '${trader[byKey]}' ELSE ${byWallet(trader)} END`
+    return `CASE buyer WHEN -1 THEN ${of(heavy)} WHEN -2 THEN ${of(ordinary)} ELSE ${others} END`
   }
+  const wallet = ({ address }: Trader): string => `'${address}'`
   await tx.$executeRawUnsafe(`
     INSERT INTO "Session" (id, status, "serviceId", operator, client, signer, "delegationId", asset, price, deposit,
       "expiresAt", "openedAt", "openedBlock", "openedTx", spent, "protocolFee", "closedAt", "closedBlock", "closedTx",
       "ratedBlock", score)
     SELECT ${firstSession} + n, CASE WHEN closed IS NULL THEN 'open' ELSE 'settled' END::"SessionStatus", s.id, "operatorAddress",
-      ${whose('account', "'WALLET'", 'address(buyer)')}, ${whose('key', "'WALLET'", 'address(buyer)')},
-      ${whose('delegationId', 'NULL', 'NULL')}, asset, price, 100 * price,
+      ${whose('account', wallet, 'address(buyer)')}, ${whose('key', wallet, 'address(buyer)')},
+      ${whose('delegationId', () => 'NULL', 'NULL')}, asset, price, 100 * price,
       at + interval '6 hours', at, block, tx, coalesce(closed * (1 + n % 99) * price, 0),
       coalesce(closed * (1 + n % 99) * price / 20, 0), CASE closed WHEN 1 THEN at END, closed * block,
       CASE closed WHEN 1 THEN tx END, closed * block, closed * (100 - (n::bigint * s.id) % 40)
