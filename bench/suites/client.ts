@@ -60,14 +60,16 @@ async function age({ home, call }: WalletBuyer, sessions: number, keyedCalls: nu
 }
 
 async function small(plain: Caller, delegated: Caller, aged: Caller, x402: Echo): Promise<Figure[]> {
+  const some = await timeEchoes({ plain: [echoOf(plain), 500] }, { atOnce: 16, rounds: 3 })
+  const many = await timeEchoes({ plain: [echoOf(plain), 500] }, { atOnce: 500, rounds: 3 })
+  // Those calls have warmed up our client and node, so the peer gets its turn.
+  await timeEchoes({ x402: [x402, 75] }, { rounds: 1 })
   const one = await timeEchoes({
     plain: [echoOf(plain), 250],
     delegated: [echoOf(delegated), 100],
     aged: [echoOf(aged), 100],
     x402: [x402, 25],
   })
-  const some = await timeEchoes({ plain: [echoOf(plain), 500] }, { atOnce: 16, rounds: 3 })
-  const many = await timeEchoes({ plain: [echoOf(plain), 500] }, { atOnce: 500, rounds: 3 })
   const unit = 'calls/s'
   return [
     { name: "Farebox's client, with its journal on disk", value: one.plain.perSecond, unit },
