@@ -1,3 +1,5 @@
+'use client'
+
 import Link from 'next/link'
 import type { ReactNode } from 'react'
 import type { SearchResult } from '../../server/catalogue/search.ts'
@@ -7,6 +9,7 @@ import { shorten } from '../_ui/hash.tsx'
 import { Monogram } from '../_ui/monogram.tsx'
 import { Liveness, priceLabel, Rating } from './standing.tsx'
 
+/** A client component, so that the page carries 24 cards' data, and not their markup a second time. */
 export function ServiceCard({ service }: { service: SearchResult['services'][number] }): ReactNode {
   const { id, name, price, tools, toolCount, latencyMs, failureRate } = service
   return (
