@@ -5,7 +5,7 @@ import type { Database } from '../database.ts'
 import { listSessions, type SessionRow } from './history.ts'
 
 /** Other requests wait while a piece is written. */
-const rowsPerPiece = 400
+const rowsPerPiece = 250
 
 const columns: Record<string, (row: SessionRow) => string | undefined> = {
   session: (row) => row.id.toString(),
