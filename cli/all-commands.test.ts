@@ -33,6 +33,9 @@ test.each([
   ['call', 'echo', '--max-price', ''],
   ['sell', '--price', '-bash.002'],
   ['sell', '--price', 'report=/bin/zsh.05'],
+  ['sell', '--price', '0'],
+  ['sell', '--price', 'report=00'],
+  ['sell', '--price', '.50'],
 ])('an amount that a shell has eaten is refused with the cause: %s %s %s', (...args) => {
   expect(rehearse(args)).toEqual({ ran: '', text: expect.stringContaining('write dollars bare') })
 })

@@ -29,6 +29,13 @@ export function dollars(text: string): string {
   return text
 }
 
+/** As `dollars`, for a seller, who loses by a smaller amount. A shell leaves `0` of `$10`, and `.50` of `$1.50`. */
+export function price(text: string): string {
+  if (/(^|=)(0+(\.0*)?$|\.)/.test(text))
+    throw new InvalidArgumentError('Write a digit before the point, or "free" for no charge.')
+  return dollars(text).replace(/(^|=)free$/i, (_, tool) => `${tool}0`)
+}
+
 export function example(command: Command, ...lines: string[]): Command {
   const heading = lines.length > 1 ? 'Examples' : 'Example'
   return command.addHelpText('after', `\n${heading}:\n${lines.map((line) => `  ${line}`).join('\n')}`)

@@ -1,5 +1,5 @@
 import type { Command } from 'commander'
-import { collect, configOption, dollars, example, stackOption, wholeNumber } from '../options.ts'
+import { collect, configOption, example, price, stackOption, wholeNumber } from '../options.ts'
 import type { Flags } from '../sell/flags.ts'
 
 export function registerSell(program: Command): void {
@@ -12,8 +12,8 @@ export function registerSell(program: Command): void {
     )
     .option(
       '--price <[tool=]dollars>',
-      'the price of a call, for all tools or for one; repeatable',
-      (text, earlier?: string[]) => collect(dollars(text), earlier),
+      'the price of a call, or "free", for all tools or for one; repeatable',
+      (text, earlier?: string[]) => collect(price(text), earlier),
     )
     .option('--only <tools>', 'sell just these, separated by commas', collect)
     .option('--all', 'also sell the tools that an earlier run left out')
