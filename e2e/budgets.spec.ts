@@ -127,7 +127,9 @@ test("with no facilitator the owner's own gas does it all, and a slow transactio
   await approve(page, 'Add funds')
   await page.getByRole('button', { name: 'Edit' }).click()
   await page.getByLabel('Budget', { exact: true }).fill('3')
+  await page.getByLabel('Expires').selectOption('Never')
   await page.getByRole('button', { name: 'Review' }).click()
+  await expect(figure(page.getByRole('dialog'), 'Expires')).toHaveText('never')
   await approve(page, 'Save')
   await page.getByRole('button', { name: 'Revoke' }).click()
   await approve(page, 'Revoke')
@@ -135,6 +137,7 @@ test("with no facilitator the owner's own gas does it all, and a slow transactio
     revoked: true,
     balance: 9_000_000n,
     free: 3_000_000n,
+    limits: { expiresAt: Budgets.never },
   })
 
   await page.getByRole('button', { name: 'Your wallet' }).click()
