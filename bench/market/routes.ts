@@ -100,7 +100,7 @@ const handlers = (web: string): Record<string, Route[]> => ({
     ),
   ],
   '/discovery/search': [get(withWords('/discovery/search?query='), '"payTo"')],
-  '/connect/farebox.mjs': [{ ...get('/connect/farebox.mjs', 'tools/call'), waitsFor: 'gzip' }],
+  '/connect/farebox.mjs': [get('/connect/farebox.mjs', 'tools/call')],
   '/connect/farebox.mcpb': [get('/connect/farebox.mcpb', 'manifest.json')],
   '/budgets/sessions.csv': [
     {
