@@ -1,24 +1,11 @@
 import { codes, RpcError } from '../../sdk/protocol/RpcError.ts'
 import type { NodeAuthority } from '../authority/node-authority.ts'
+import type { Call } from '../call.ts'
 import type { Logger } from '../log.ts'
 import type { Metrics } from '../metrics.ts'
-import type { ServedService, ServedTool } from '../served-service.ts'
 import type { Settings } from '../settings.ts'
 import { StoreError } from '../store/snapshot.ts'
-import { type Answer, type CallControl, runTool } from '../tools/run.ts'
-
-/** A call to a tool that exists. Everything else in it is as the buyer sent it. */
-export interface Call {
-  service: ServedService
-  tool: ServedTool
-  args: unknown
-  payment: unknown
-  action: unknown
-  idempotencyKey: string | undefined
-  /** An earlier copy went unanswered, and may yet arrive. */
-  isResent?: boolean
-  control: CallControl
-}
+import { type Answer, runTool } from '../tools/run.ts'
 
 /** A way of paying. It checks the call's payment and authority, runs the tool, and charges for a success. */
 export interface Cashier {

@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto'
 import stringify from 'safe-stable-stringify'
 import { codes, outcomeUnknown, RpcError } from '../../sdk/protocol/RpcError.ts'
+import type { Call } from '../call.ts'
 import { errorMember } from '../tools/run.ts'
-import type { Call } from './gate.ts'
 
 /** The answer to a retry of a call that left only its in-flight mark. */
 export const cutShort = errorMember(
@@ -21,13 +21,4 @@ export const cutShort = errorMember(
  */
 export function fingerprint({ service, tool, args }: Call, payment: string[]): string {
   return hash('sha256', JSON.stringify([payment, service.id, tool.name]) + stringify(args), 'base64')
-}
-
-/** The store may or may not hold a call's payment. Any error would say "free", so the request gets no answer. */
-export class UnconfirmedError extends Error {
-  override readonly name = 'UnconfirmedError'
-}
-
-export function unconfirmed(cause: unknown): never {
-  throw new UnconfirmedError(`A payment may not have been stored: ${(cause as Error).message}`, { cause })
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage, RequestListener, ServerResponse } from 'node:http'
-import { UnconfirmedError } from '../gate/retries.ts'
 import type { Logger } from '../log.ts'
 import { StoreError } from '../store/snapshot.ts'
+import { UnconfirmedError } from '../store/unconfirmed.ts'
 import type { Access } from './access.ts'
 import { releaseBody } from './bodies.ts'
 import { HttpError, sendJson } from './messages.ts'

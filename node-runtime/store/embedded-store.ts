@@ -37,6 +37,7 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
   const cache = new LRUCache<bigint, SessionRecord>({ max: mostCached })
   /** The served total of each held session. It is filled, and kept up, once somebody asks. */
   const held = new Map<bigint, bigint>()
+  let unsettled = 0n
   let counting: Promise<void> | undefined
   const turns = new Turns<bigint | 'transactions'>()
 
@@ -63,8 +64,10 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
   }
 
   function count(id: bigint, record: SessionRecord | undefined): void {
-    if (record && isHeld(record)) held.set(id, record.served)
-    else held.delete(id)
+    unsettled -= held.get(id) ?? 0n
+    if (!record || !isHeld(record)) return void held.delete(id)
+    unsettled += record.served
+    held.set(id, record.served)
   }
 
   async function countAll(): Promise<void> {
@@ -101,7 +104,7 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
       await Promise.all([terms, progress, responses].map((table) => table.remove(this.#key)))
       this.record = undefined
       cache.delete(this.#id)
-      held.delete(this.#id)
+      count(this.#id, undefined)
     }
   }
 
@@ -121,11 +124,9 @@ export function embeddedVoucherStore(database: Database): VoucherStore {
     async holdings(most) {
       counting ??= countAll()
       await counting
-      let unsettled = 0n
-      for (const served of held.values()) unsettled += served
-      // The contract counts sessions in 64 bits.
-      const newest = BigUint64Array.from(held.keys()).sort().reverse().subarray(0, most)
-      return { unsettled, sessions: Array.from(newest, (id) => ({ id, served: held.get(id) ?? 0n })) }
+      // Ids are met nearly in order, which the sort is quick on.
+      const newest = [...held.keys()].sort((a, b) => (a < b ? 1 : -1)).slice(0, most)
+      return { unsettled, sessions: newest.map((id) => ({ id, served: held.get(id) ?? 0n })) }
     },
     readCursor: async () => cursors.get('chain'),
     writeCursor: (cursor) => cursors.put('chain', cursor),

@@ -39,6 +39,11 @@ export function isHeld({ state }: Pick<SessionRecord, 'state'>): boolean {
   return state === 'open' || state === 'closing'
 }
 
+/** What was served on a voucher that its wallet can still take back. */
+export function loanOf(record: SessionRecord): bigint {
+  return record.revocable && isHeld(record) ? record.served : 0n
+}
+
 /** What has been served and not yet settled. */
 export interface Holdings {
   unsettled: bigint

@@ -1,7 +1,8 @@
 import type { PaymentRequired, SettleResponse } from '@x402/core/types'
 import * as Bazaar from '../../sdk/protocol/Bazaar.ts'
 import { codes, type Wire as Failure, RpcError } from '../../sdk/protocol/RpcError.ts'
-import type { Call, Gate } from '../gate/gate.ts'
+import type { Call } from '../call.ts'
+import type { Gate } from '../gate/gate.ts'
 import type { X402Payments } from './assembly.ts'
 
 export interface ExchangeParts {

@@ -1,9 +1,8 @@
 import type * as Sender from '../../../sdk/chain/Sender.ts'
-import { loanOf } from '../../gate/credit.ts'
 import { decodeReservation, encodeReservation } from '../embedded-reservations.ts'
 import type { Reservation } from '../reservations.ts'
 import { decodeRecord, encodeProgress, encodeTerms } from '../stored-record.ts'
-import { isHeld, type SessionRecord } from '../voucher-store.ts'
+import { isHeld, loanOf, type SessionRecord } from '../voucher-store.ts'
 import type { Row } from './shared-turns.ts'
 
 /** How one kind of record is kept in `records`. */

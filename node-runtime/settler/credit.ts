@@ -1,6 +1,6 @@
 import type { Address } from 'viem'
 import type { Settings } from '../settings.ts'
-import { isHeld, type Replicas, type SessionRecord } from '../store/voucher-store.ts'
+import { loanOf, type Replicas, type SessionRecord } from '../store/voucher-store.ts'
 
 /**
  * What the node has served against vouchers that only an ERC-1271 wallet vouches for. The wallet can change its
@@ -11,10 +11,6 @@ export interface Credit {
   reserve(record: SessionRecord, amount: bigint): boolean | Promise<boolean>
   /** Makes a session's loan what its record shows. */
   follow(record: SessionRecord): void
-}
-
-export function loanOf(record: SessionRecord): bigint {
-  return record.revocable && isHeld(record) ? record.served : 0n
 }
 
 /** A store that replicas share reads the loans from its own records, so it has nothing to follow. */
