@@ -7,6 +7,8 @@ export interface Contender {
   server: ServerProcess
   /** One round's requests, signed before its clock starts: a list for each connection. */
   lanes(): Shot[][] | Promise<Shot[][]>
+  /** As `fire` takes it. */
+  spreadMs?: number
 }
 
 /** Medians over the rounds. */
@@ -49,10 +51,10 @@ export async function contest<Name extends string>(
   return Object.fromEntries(standings) as Record<Name, Standing>
 }
 
-export async function runRound({ server, lanes }: Contender): Promise<Standing> {
+export async function runRound({ server, lanes, spreadMs }: Contender): Promise<Standing> {
   const shots = await lanes()
   const before = await server.usage()
-  const { calls, seconds, latenciesMs } = await fire(server.url, shots)
+  const { calls, seconds, latenciesMs } = await fire(server.url, shots, spreadMs)
   const after = await server.usage()
   return {
     perSecond: calls / seconds,

@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import { connect, type Socket } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
 
 /** A request as bytes, made before the clock starts, and the text that its answer must hold. */
 export interface Shot {
@@ -40,8 +41,14 @@ export function post(
 /**
  * Sends each lane's shots one after another on its own loopback connection, all lanes at once, and checks every
  * answer. It uses bare sockets because an HTTP client costs about as much as the server under test.
+ *
+ * @param spreadMs The lanes start evenly over this long.
  */
-export async function fire(url: string, lanes: readonly (readonly Shot[])[]): Promise<LoadResult> {
+export async function fire(
+  url: string,
+  lanes: readonly (readonly Shot[])[],
+  spreadMs = 0,
+): Promise<LoadResult> {
   const port = Number(new URL(url).port)
   const sockets = lanes.map(() => connect({ port, host: '127.0.0.1', noDelay: true }))
   const limit = setTimeout(() => {
@@ -52,7 +59,10 @@ export async function fire(url: string, lanes: readonly (readonly Shot[])[]): Pr
     const latenciesMs: number[] = []
     const started = performance.now()
     await Promise.all(
-      sockets.map((socket, lane) => runLane(socket, (index) => lanes[lane]?.[index], latenciesMs)),
+      sockets.map(async (socket, lane) => {
+        if (spreadMs > 0) await sleep((spreadMs * lane) / lanes.length)
+        await runLane(socket, (index) => lanes[lane]?.[index], latenciesMs)
+      }),
     )
     return { calls: latenciesMs.length, seconds: (performance.now() - started) / 1000, latenciesMs }
   } finally {

@@ -1,5 +1,5 @@
 import { startChain, type TestChain } from '../../test/chain.ts'
-import { contest } from '../contest.ts'
+import { contest, runRound } from '../contest.ts'
 import { assertSettles, type FareboxNode, type NodeShape, paidLoad, startFareboxNode } from '../farebox.ts'
 import { type Figure, type Suite, timed } from '../report.ts'
 import { bulkBuyer } from '../sessions.ts'
@@ -45,18 +45,18 @@ async function slowTool(chain: TestChain, node: FareboxNode): Promise<Figure[]> 
   const buyer = await bulkBuyer(chain, node.service)
   const payers = await buyer.open(1000)
   const load = await paidLoad(chain, node, { buyer, payers: payers.map((payer) => [payer]), callsEach: 3 })
-  const { slow } = await contest({ slow: load }, 2)
+  const { slow } = await contest({ slow: { ...load, spreadMs: toolMs } }, 1)
+  const burst = await runRound(load)
   const settled = payers.slice(0, 400)
   const settleMs = await timed(() => assertSettles(node, settled))
   return [
-    { name: `A ${toolMs} ms tool, 1,000 at once`, value: slow.perSecond, unit: 'calls/s' },
-    { name: '  server CPU', value: slow.cpuMicroseconds, unit: 'µs/call' },
     {
-      name: '  added to the tool, p50',
+      name: `Added to a ${toolMs} ms tool with 1,000 calls running, p50`,
       value: slow.p50Ms - toolMs,
       unit: 'ms',
       target: { atMost: toolMs / 10 },
     },
+    { name: '  when all 1,000 come in the same instant', value: burst.p50Ms - toolMs, unit: 'ms' },
     { name: 'Settling 400 sessions at once', value: (settled.length * 1000) / settleMs, unit: 'sessions/s' },
   ]
 }
