@@ -52,7 +52,13 @@ for (const [name, load] of Object.entries(suites)) {
   if (isWhole ? name === onRequest : !command.args.includes(name)) continue
   console.log(`\n${name}`)
   const started = performance.now()
-  report(name, await (await load()).run())
+  try {
+    report(name, await (await load()).run())
+  } catch (error) {
+    console.error(error)
+    process.exitCode = 1
+    misses.push(`${name}: it did not finish`)
+  }
   console.log(`  (${Math.round((performance.now() - started) / 1000)} s)`)
 }
 if (isWhole) {
@@ -63,4 +69,4 @@ if (isWhole) {
 }
 if (options.chart) await writeFile(options.chart, chart('Calls a second', figures))
 console.log(misses.length > 0 ? `\nMissed:\n  ${misses.join('\n  ')}` : '\nEvery target was met.')
-process.exit(misses.length > 0 && options.check ? 1 : 0)
+process.exit(misses.length > 0 && options.check ? 1 : process.exitCode)

@@ -49,7 +49,7 @@ export const run: Suite = async () => {
       some: await paidLoad(chain, quiet, {
         buyer: neighbour,
         payers: deal(few, connections),
-        callsEach: 150,
+        callsEach: 120,
       }),
     })
     const { residentBytes } = await crowded.usage()

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { mkdtemp, rm } from 'node:fs/promises'
+import { mkdtemp } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { packageRoot } from '../../cli/stack/package-root.ts'
@@ -17,6 +17,7 @@ export const run: Suite = async () => {
       { name: 'npm start, fresh clone, empty npm cache', value: seconds, unit: 's', target: { atMost: 180 } },
     ]
   } finally {
-    await rm(folder, { recursive: true, force: true })
+    // Node's own `rm` takes twenty seconds over so many files.
+    execFileSync('rm', ['-rf', folder])
   }
 }

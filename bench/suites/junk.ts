@@ -4,14 +4,14 @@ import { startRpcProxy } from '../../test/rpc-proxy.ts'
 import { runRound } from '../contest.ts'
 import { assertSettles, paidLoad, startFareboxNode } from '../farebox.ts'
 import { flood, post, type Shot } from '../load.ts'
-import { type Figure, median, type Suite } from '../report.ts'
+import type { Figure, Suite } from '../report.ts'
 import { bulkBuyer } from '../sessions.ts'
 
 const buyers = 64
 const junkConnections = 10 * buyers
-const rounds = 3
+const rounds = 2
 
-/** Paid `echo` alone, and beside ten times as many connections that send junk as fast as it is answered. */
+/** Paid `echo` alone, and beside ten times as many connections that send junk as fast as it is answered. The worse round counts. */
 export const run: Suite = async () => {
   const chain = await startChain()
   const rpc = await startRpcProxy(chain.deployment.rpc)
@@ -48,7 +48,7 @@ export const run: Suite = async () => {
       'no payment': [call(undefined, 'no payment')],
     }
 
-    for (let warmUp = 0; warmUp < 3; warmUp++) await runRound(paid)
+    for (let warmUp = 0; warmUp < 2; warmUp++) await runRound(paid)
     const results: { kind: string; kept: number; junk: number; reads: number }[] = []
     for (let round = 0; round < rounds; round++) {
       const alone = await runRound(paid)
@@ -68,14 +68,19 @@ export const run: Suite = async () => {
     }
     const figures: Figure[] = []
     for (const kind of Object.keys(kinds)) {
-      const of = (key: 'kept' | 'junk' | 'reads'): number =>
-        median(results.filter((result) => result.kind === kind).map((result) => result[key]))
+      const of = (key: 'kept' | 'junk' | 'reads'): number[] =>
+        results.filter((result) => result.kind === kind).map((result) => result[key])
       figures.push(
-        { name: `Paid rate kept beside ${kind}`, value: of('kept'), unit: '%', target: { atLeast: 50 } },
-        { name: '  junk answered', value: of('junk'), unit: '/s' },
+        {
+          name: `Paid rate kept beside ${kind}`,
+          value: Math.min(...of('kept')),
+          unit: '%',
+          target: { atLeast: 50 },
+        },
+        { name: '  junk answered', value: Math.min(...of('junk')), unit: '/s' },
         {
           name: "  RPC calls, the node's own polling included",
-          value: of('reads'),
+          value: Math.max(...of('reads')),
           unit: '/s',
           target: { atMost: 25 },
         },

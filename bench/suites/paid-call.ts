@@ -51,16 +51,16 @@ export const run: Suite = async () => {
     // The peer makes few calls in a round, so it gets more to be compiled in.
     await runRound(await x402Load(x402, 64, 15))
     const standings = await contest({
-      'Farebox, 64 sessions': await farebox(node, 64, 150),
+      'Farebox, 64 sessions': await farebox(node, 64, 180),
       'x402, 64 channels': await x402Load(x402, 64, 6),
-      'Farebox, 64 sessions, no recovery thread': await farebox(threadless, 64, 80),
+      'Farebox, 64 sessions, no recovery thread': await farebox(threadless, 64, 60),
       'Official MCP server, unpaid, 64 connections': officialMcpLoad(mcp, 64, 50),
       'Farebox, 1 session': await farebox(node, 1, 1500),
       'x402, 1 channel': await x402Load(x402, 1, 200),
       'Farebox, P2WPKH agent, 64 sessions': await farebox(node, 64, 35, grant({ agent: newKey('p2wpkh') })),
       'Farebox, P2TR agent, 64 sessions': await farebox(node, 64, 25, grant({ agent: newKey('p2tr') })),
       'Farebox on PostgreSQL, 64 sessions': await farebox(replica, 64, 50),
-      'Farebox on PostgreSQL, 1 session': await farebox(replica, 1, 250),
+      'Farebox on PostgreSQL, 1 session': await farebox(replica, 1, 150),
     })
     for (const [on, payers] of opened) await assertSettles(on, payers)
 

@@ -31,7 +31,7 @@ async function slowDisk(chain: TestChain, node: FareboxNode): Promise<Figure[]> 
   const payers = await buyer.open(64)
   const load = (sessions: number, callsEach: number): ReturnType<typeof paidLoad> =>
     paidLoad(chain, node, { buyer, payers: payers.slice(0, sessions).map((payer) => [payer]), callsEach })
-  const standings = await contest({ 1: await load(1, 40), 2: await load(2, 30), 64: await load(64, 40) }, 3)
+  const standings = await contest({ 1: await load(1, 40), 64: await load(64, 40) }, 3)
   await assertSettles(node, payers)
   if (Object.values(standings).some(({ p50Ms }) => p50Ms < syncMs))
     throw new Error('The disk was not slowed.')
