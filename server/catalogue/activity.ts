@@ -55,7 +55,7 @@ export async function recentSettlements(db: Database, seller: Seller): Promise<S
   const sessions = await db.session.findMany({
     where: { ...seller, status: 'settled', closedBlock: { not: null } },
     orderBy: [{ closedBlock: 'desc' }, { id: 'desc' }],
-    take: 20,
+    take: 10,
   })
   return sessions.map(({ id, serviceId, client, price, spent, score, closedAt, openedAt, closedTx }) => ({
     sessionId: id,
